@@ -1,0 +1,39 @@
+// What every export has in common: the thread's state, and the wall that no exception crosses.
+#pragma once
+#include <array>
+#include <new>
+
+#include "gpu/gpu.h"
+
+namespace gm {
+
+// It has no destructor, so it still works in atexit handlers and thread destructors.
+struct ThreadState {
+  void* stream = nullptr;
+  int device = -1;  // where the last call was queued: each GPU has its own default stream
+  const char* route = "";
+  gpu::Receipt receipt;
+  std::array<char, 1024> error{};
+  std::array<char, 1024> description{};
+};
+
+inline thread_local ThreadState this_thread;
+
+gm_status record_error(const char* routine, gm_status status, const char* message) noexcept;
+
+template <class Body>
+gm_status guarded(const char* routine, Body body) noexcept {
+  this_thread.error[0] = '\0';
+  try {
+    body();
+    return GM_SUCCESS;
+  } catch (const Failure& failure) {
+    return record_error(routine, failure.status(), failure.what());
+  } catch (const std::bad_alloc&) {
+    return record_error(routine, GM_OUT_OF_MEMORY, "the host is out of memory");
+  } catch (const std::exception& error) {  // no thread could be started, or a size was too large
+    return record_error(routine, GM_OUT_OF_MEMORY, error.what());
+  }
+}
+
+}  // namespace gm

@@ -1,0 +1,147 @@
+#include "api/dispatch.h"
+
+#include <cinttypes>
+#include <cstdio>
+
+#include "core/route.h"
+#include "host/host.h"
+#include "host/verifier.h"
+#include "staging/host_mirror.h"
+#include "staging/staging.h"
+
+namespace gm {
+namespace {
+
+template <class T>
+Residence residence_of(const Operands<T>& p) {
+  Residence residence{Memory::kUntouched, Memory::kUntouched, Memory::kUntouched};
+  const auto memory_of = [&](const T* pointer) {
+    const auto [memory, device] = gpu::locate(pointer);
+    if (device >= 0 && residence.device >= 0 && device != residence.device) {
+      fail(GM_INVALID_ARGUMENT, "the arrays are on GPUs ", residence.device, " and ", device,
+           ", but a call runs on one GPU");
+    }
+    residence.device = std::max(residence.device, device);
+    return memory;
+  };
+  if (p.reads_inputs()) {
+    residence.a = memory_of(p.a.data);
+    residence.b = memory_of(p.b.data);
+  }
+  residence.c = memory_of(p.c.data);
+  return residence;
+}
+
+// One call, from its route to its result.
+template <class Problem>
+class Call {
+ public:
+  explicit Call(const Problem& p) : p_(p), shape_(shape_of(p)), residence_(residence_of(p)) {
+    // Ordinary memory has no ties to the stream, and a small call on it must not start CUDA. So it
+    // is routed for an assumed GPU first.
+    if (residence_.all(Memory::kOrdinary)) {
+      route_ = choose_route(shape_, residence_, options_, {host::thread_count(), Card{}});
+      if (!runs_on_gpu(route_.kernel)) return;
+    }
+    try {
+      queue_.emplace(this_thread.stream, residence_.device, options_.scratch);
+    } catch (const Failure&) {
+      if (!host_may_take_over()) throw;
+      const char* reason = gpu::why_no_gpu();
+      route_ = host_route(shape_, options_, reason != nullptr ? reason : "the GPU failed");
+      return;
+    }
+    route_ = choose_route(shape_, residence_, options_, {host::thread_count(), queue_->card()});
+  }
+
+  void run(const char* routine) {
+    if (capturing()) check_capturable();
+    if (options_.verify && !capturing()) {
+      compute_and_verify();
+    } else {
+      compute();
+    }
+    if (options_.log) log(routine);
+  }
+
+ private:
+  bool capturing() const { return queue_ && queue_->capturing(); }
+  bool host_may_take_over() const {
+    return !insists_on_gpu(options_) && !residence_.any(Memory::kDevice);
+  }
+
+  void check_capturable() const {
+    if (!residence_.all(Memory::kDevice) || !runs_on_gpu(route_.kernel)) {
+      fail(GM_INVALID_ARGUMENT, "the stream is being captured, so every array must be in device ",
+           "memory and the backend must not be the host");
+    }
+  }
+
+  void compute() {
+    gpu::Outcome outcome{route_.kernel};
+    if (runs_on_gpu(route_.kernel)) {
+      outcome = residence_.all(Memory::kDevice)
+                    ? gpu::run(*queue_, route_.kernel, p_)
+                    : staging::run(*queue_, route_.kernel, p_, residence_, host_may_take_over());
+    } else if (queue_) {
+      const staging::HostMirror mirror(*queue_, p_, residence_);
+      host::run(route_.kernel, mirror.problem());
+      mirror.send_output();
+    } else {
+      host::run(route_.kernel, p_);
+    }
+    if (outcome.kernel != route_.kernel) {
+      route_ = {outcome.kernel,
+                runs_on_gpu(outcome.kernel) ? "too little scratch" : "the GPU failed or was full"};
+    }
+    this_thread.route = route_name(route_.kernel);
+    this_thread.receipt = outcome.receipt;
+    if (residence_.device >= 0) this_thread.device = residence_.device;
+  }
+
+  void compute_and_verify() {
+    std::optional<staging::HostMirror<Problem>> mirror;
+    if (queue_) mirror.emplace(*queue_, p_, residence_);
+    const Problem& on_host = mirror ? mirror->problem() : p_;
+    const host::Verifier<Problem> verifier(on_host);
+    compute();
+    if (mirror && residence_.c == Memory::kDevice) mirror->fetch_output();
+    verifier.check(on_host.c.as_const(), p_.c);
+  }
+
+  // The shape is the normal form's, in which a row-major call has m and n, and A and B, swapped.
+  void log(const char* routine) const {
+    const auto name = [](Memory memory) { return kMemoryNames[static_cast<int>(memory)]; };
+    std::fprintf(stderr,
+                 "gpumat: %s column-major %c%c m=%" PRId64 " n=%" PRId64 " k=%" PRId64
+                 " batch=%" PRId64 " a=%s b=%s c=%s -> %s (%s)\n",
+                 routine, shape_.a_column_major ? 'N' : 'T', shape_.b_column_major ? 'N' : 'T',
+                 shape_.m, shape_.n, shape_.k, shape_.batch, name(residence_.a), name(residence_.b),
+                 name(residence_.c), route_name(route_.kernel), route_.reason);
+  }
+
+  const Problem& p_;
+  const Options options_ = current_options();
+  const Shape shape_;
+  const Residence residence_;
+  std::optional<gpu::Queue> queue_;
+  Route route_{};
+};
+
+}  // namespace
+
+template <class Problem>
+void dispatch(const char* routine, const Problem& p) {
+  Call<Problem>(p).run(routine);
+}
+
+#define GM_INSTANTIATE(Problem) template void dispatch(const char*, const Problem&);
+GM_FOR_EACH_PROBLEM(GM_INSTANTIATE)
+
+void dispatch(const char* routine, const NothingToDo& /*nothing*/) {
+  const Options options = current_options();
+  this_thread.route = "host none";
+  if (options.log) std::fprintf(stderr, "gpumat: %s -> host none (nothing to do)\n", routine);
+}
+
+}  // namespace gm

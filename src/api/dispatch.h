@@ -1,0 +1,25 @@
+// The path of every routine: normalise, route, run.
+#pragma once
+#include <variant>
+
+#include "api/call.h"
+#include "core/normalise.h"
+
+namespace gm {
+
+template <class Problem>
+void dispatch(const char* routine, const Problem& p);
+
+void dispatch(const char* routine, const NothingToDo& nothing);
+
+// `normalise` returns the Normalised form of the call's arguments.
+template <class Normalise>
+gm_status submit(const char* routine, Normalise normalise) noexcept {
+  this_thread.route = "";
+  this_thread.receipt = {};
+  return guarded(routine, [&] {
+    std::visit([routine](const auto& p) { dispatch(routine, p); }, normalise());
+  });
+}
+
+}  // namespace gm

@@ -1,0 +1,138 @@
+// Turns each routine's arguments into a normal form, after checking all of them.
+#pragma once
+#include <variant>
+
+#include "core/arguments.h"
+#include "core/overlap.h"
+#include "core/problem.h"
+
+namespace gm {
+
+struct NothingToDo {};
+
+template <class Problem>
+using Normalised = std::variant<NothingToDo, Scale<typename Problem::Element>, Problem>;
+
+struct CallNames {
+  const ArrayNames &a, &b, &c;
+};
+
+template <class T>
+void check_input(const ArrayNames& names, const View<const T>& input,
+                 const ArrayNames& output_names, const View<T>& output, bool may_be_output) {
+  check_pointer(names, input);
+  const bool is_output = input.data == output.data &&
+                         (input.rows == 1 || input.row_step == output.row_step) &&
+                         (input.cols == 1 || input.col_step == output.col_step);
+  if (may_be_output && is_output) return;
+  if (share_an_element(input, output.as_const())) {
+    fail(GM_INVALID_ARGUMENT, output_names.pointer, " = ", static_cast<void*>(output.lowest()),
+         " and ", names.pointer, " = ", static_cast<const void*>(input.lowest()),
+         " share elements, but ", output_names.matrix, " must not overlap ", names.matrix,
+         may_be_output ? " unless it is exactly that matrix, untransposed" : "");
+  }
+}
+
+template <class T>
+Product<T> with_column_major_output(const Product<T>& p) {
+  return p.c.column_major() ? p : p.transposed();
+}
+template <class T>
+Hadamard<T> with_column_major_output(const Hadamard<T>& p) {
+  if (p.c.column_major() && (p.m() > 1 || p.c.col_step != 1)) return p;
+  return {{p.alpha, p.a.transposed(), p.b.transposed(), p.beta, p.c.transposed()}};
+}
+template <class T>
+Dot<T> with_column_major_output(const Dot<T>& p) {
+  return p;
+}
+
+// The checks of pointers and the empty cases, which are the same for every routine.
+template <class Problem>
+Normalised<Problem> normalise(const CallNames& names, const Problem& p) {
+  using T = typename Problem::Element;
+  if (p.m() == 0 || p.n() == 0 || p.batch == 0) return NothingToDo{};
+  check_pointer(names.c, p.c);
+  if (!p.reads_inputs() || p.a.rows == 0 || p.a.cols == 0) {
+    if (p.beta == T(1)) return NothingToDo{};
+    return Scale<T>{{T(0), {}, {}, p.beta, p.c.stored(), p.batch}};
+  }
+  constexpr bool kWorksInPlace = std::is_same_v<Problem, Hadamard<T>>;
+  check_input(names.a, p.a, names.c, p.c, kWorksInPlace);
+  check_input(names.b, p.b, names.c, p.c, kWorksInPlace);
+  Problem normal = with_column_major_output(p);
+  normal.c.row_step = 1;  // it meant nothing if C has one row
+  return normal;
+}
+
+template <class T>
+Normalised<Product<T>> normalise_gemm(int layout, int transa, int transb, int64_t m, int64_t n,
+                                      int64_t k, T alpha, const T* a, int64_t lda, int64_t stride_a,
+                                      const T* b, int64_t ldb, int64_t stride_b, T beta, T* c,
+                                      int64_t ldc, int64_t stride_c, int64_t batch) {
+  const bool row_major = is_row_major(layout);
+  const bool a_transposed = is_transposed("transa", transa);
+  const bool b_transposed = is_transposed("transb", transb);
+  check_not_negative("m", m);
+  check_not_negative("n", n);
+  check_not_negative("k", k);
+  check_not_negative("batch", batch);
+  const Product<T> p{
+      {alpha, checked_matrix(kNamesA, row_major, a_transposed, m, k, a, lda, stride_a, batch),
+       checked_matrix(kNamesB, row_major, b_transposed, k, n, b, ldb, stride_b, batch), beta,
+       checked_matrix(kNamesC, row_major, false, m, n, c, ldc, stride_c, batch), batch}};
+  if (batch > 1 && p.c.size() > 0 && runs_meet(Runs(p.c), Runs(p.c), stride_c)) {
+    fail(GM_INVALID_ARGUMENT, "stride_c = ", stride_c,
+         ", so the matrices of C overlap; stride_c >= ", Runs(p.c).extent(), " keeps them apart");
+  }
+  return normalise({kNamesA, kNamesB, kNamesC}, p);
+}
+
+template <class T>
+Normalised<Product<T>> normalise_gemv(int layout, int trans, int64_t m, int64_t n, T alpha,
+                                      const T* a, int64_t lda, const T* x, int64_t incx, T beta,
+                                      T* y, int64_t incy) {
+  const bool row_major = is_row_major(layout);
+  const bool transposed = is_transposed("trans", trans);
+  check_not_negative("m", m);
+  check_not_negative("n", n);
+  const int64_t rows = transposed ? n : m;
+  const int64_t cols = transposed ? m : n;
+  const Product<T> p{{alpha, checked_matrix(kNamesA, row_major, transposed, rows, cols, a, lda),
+                      checked_vector(kNamesX, cols, x, incx), beta,
+                      checked_vector(kNamesY, rows, y, incy)}};
+  if (cols == 0) return NothingToDo{};  // BLAS leaves y unscaled here, unlike gemm with k = 0
+  return normalise({kNamesA, kNamesX, kNamesY}, p);
+}
+
+template <class T>
+Normalised<Hadamard<T>> normalise_had(int layout, int transa, int transb, int64_t m, int64_t n,
+                                      T alpha, const T* a, int64_t lda, const T* b, int64_t ldb,
+                                      T beta, T* c, int64_t ldc) {
+  const bool row_major = is_row_major(layout);
+  const bool a_transposed = is_transposed("transa", transa);
+  const bool b_transposed = is_transposed("transb", transb);
+  check_not_negative("m", m);
+  check_not_negative("n", n);
+  const Hadamard<T> p{{alpha, checked_matrix(kNamesA, row_major, a_transposed, m, n, a, lda),
+                       checked_matrix(kNamesB, row_major, b_transposed, m, n, b, ldb), beta,
+                       checked_matrix(kNamesC, row_major, false, m, n, c, ldc)}};
+  return normalise({kNamesA, kNamesB, kNamesC}, p);
+}
+
+template <class T>
+Normalised<Dot<T>> normalise_gedot(int layout, int64_t m, int64_t n, const T* a, int64_t lda,
+                                   const T* b, int64_t ldb, T* result) {
+  const bool row_major = is_row_major(layout);
+  check_not_negative("m", m);
+  check_not_negative("n", n);
+  const auto stored = [&](const ArrayNames& names, const T* data, int64_t ld) {
+    const View<const T> view = checked_matrix(names, row_major, false, m, n, data, ld);
+    return row_major ? view.transposed() : view;
+  };
+  const Dot<T> p{
+      {T(1), stored(kNamesA, a, lda), stored(kNamesB, b, ldb), T(0), {result, 1, 1, 1, 1}}};
+  return normalise({kNamesA, kNamesB, kNamesResult}, p);
+}
+
+}  // namespace gm

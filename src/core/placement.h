@@ -1,0 +1,11 @@
+// The part of routing that weighs the host against the GPU.
+#pragma once
+#include "core/shape.h"
+
+namespace gm {
+
+// Null if the GPU is the better place.
+const char* reason_to_stay_on_host(const Shape& shape, const Residence& residence,
+                                   const Machine& machine);
+
+}  // namespace gm

@@ -1,0 +1,71 @@
+#include "core/route.h"
+
+#include "core/placement.h"
+#include "core/tensor_cost.h"
+
+namespace gm {
+namespace {
+
+bool can_run(Kernel kernel, const Shape& shape, const Options& options, const Card& card) {
+  const bool product = shape.operation == Operation::kProduct;
+  const bool scheme = product && card.hopper && options.math == Math::kAuto;
+  switch (kernel) {
+    case Kernel::kHostLoop: return true;
+    case Kernel::kOpenBlas:
+    case Kernel::kCublas: return product;
+    case Kernel::kScale: return shape.operation == Operation::kScale;
+    case Kernel::kHadamard: return shape.operation == Operation::kHadamard;
+    case Kernel::kDot: return shape.operation == Operation::kDot;
+    case Kernel::kFp16Split: return scheme && shape.element_bytes == sizeof(float);
+    case Kernel::kInt8Residue:
+    case Kernel::kInt8Strassen: return scheme && shape.element_bytes == sizeof(double);
+    case Kernel::kFp64Tiles: return product && card.hopper;
+  }
+  return false;
+}
+
+Route gpu_route(const Shape& shape, const Options& options, const Card& card) {
+  switch (shape.operation) {
+    case Operation::kScale: return {Kernel::kScale, "alpha or k is 0"};
+    case Operation::kHadamard: return {Kernel::kHadamard, "cuBLAS has no Hadamard product"};
+    case Operation::kDot: return {Kernel::kDot, "cuBLAS has no dot product of matrices"};
+    case Operation::kProduct: break;
+  }
+  if (options.backend == Backend::kCublas) return {Kernel::kCublas, "backend=cublas"};
+  if (options.math == Math::kNative) return {Kernel::kCublas, "math=native"};
+  if (!card.hopper) return {Kernel::kCublas, "the tensor-core schemes need a Hopper GPU"};
+  if (const std::optional<Kernel> scheme = scheme_that_beats_cublas(shape, card)) {
+    return {*scheme, "large enough to repay checking and packing the data"};
+  }
+  return {Kernel::kCublas, "too small or thin to repay packing the data"};
+}
+
+}  // namespace
+
+Route host_route(const Shape& shape, const Options& options, const char* reason) {
+  const bool blas = shape.operation == Operation::kProduct && options.kernel != Kernel::kHostLoop;
+  return {blas ? Kernel::kOpenBlas : Kernel::kHostLoop, reason};
+}
+
+bool insists_on_gpu(const Options& options) {
+  if (options.backend == Backend::kAuto) return options.kernel && runs_on_gpu(*options.kernel);
+  return options.backend != Backend::kHost;
+}
+
+Route choose_route(const Shape& shape, const Residence& residence, const Options& options,
+                   const Machine& machine) {
+  if (options.backend == Backend::kHost) return host_route(shape, options, "backend=host");
+  const bool on_gpu = insists_on_gpu(options);
+  if (options.kernel && runs_on_gpu(*options.kernel) == on_gpu &&
+      can_run(*options.kernel, shape, options, machine.card)) {
+    return {*options.kernel, "the kernel option"};
+  }
+  if (!on_gpu) {
+    if (const char* reason = reason_to_stay_on_host(shape, residence, machine)) {
+      return host_route(shape, options, reason);
+    }
+  }
+  return gpu_route(shape, options, machine.card);
+}
+
+}  // namespace gm

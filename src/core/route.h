@@ -1,0 +1,23 @@
+// Chooses where a problem runs, and with which kernel. The choice depends on nothing but these
+// arguments, so the same call always gives the same bits.
+#pragma once
+#include "core/options.h"
+#include "core/shape.h"
+
+namespace gm {
+
+struct Route {
+  Kernel kernel;
+  const char* reason;
+};
+
+Route choose_route(const Shape& shape, const Residence& residence, const Options& options,
+                   const Machine& machine);
+
+// The host's kernel for a problem, which also takes over when the GPU cannot run it.
+Route host_route(const Shape& shape, const Options& options, const char* reason);
+
+// Whether the options forbid the host to take over.
+bool insists_on_gpu(const Options& options);
+
+}  // namespace gm

@@ -1,0 +1,56 @@
+// A matrix, or a batch of them, described by steps. Layouts, transposes and increments are all
+// just steps, so nothing past the argument checks knows about them.
+#pragma once
+#include "core/portable.h"
+
+namespace gm {
+
+// Element (i, j) of matrix `item` is data[i * row_step + j * col_step + item * batch_step].
+// In a matrix one of the two steps is 1 and the other is positive. A vector (one row or one column)
+// may have any step but 0, and its step along the size of 1 means nothing.
+template <class T>
+struct View {
+  T* data;
+  int64_t rows, cols;
+  int64_t row_step, col_step;
+  int64_t batch_step = 0;
+
+  GM_HOST_DEVICE T& operator()(int64_t i, int64_t j) const {
+    return data[i * row_step + j * col_step];
+  }
+  GM_HOST_DEVICE View transposed() const {
+    return {data, cols, rows, col_step, row_step, batch_step};
+  }
+  GM_HOST_DEVICE View block(int64_t i, int64_t j, int64_t height, int64_t width) const {
+    return {&(*this)(i, j), height, width, row_step, col_step, batch_step};
+  }
+  GM_HOST_DEVICE View item(int64_t index) const {
+    return {data + index * batch_step, rows, cols, row_step, col_step, batch_step};
+  }
+  GM_HOST_DEVICE View<const T> as_const() const {
+    return {data, rows, cols, row_step, col_step, batch_step};
+  }
+  GM_HOST_DEVICE int64_t size() const { return rows * cols; }
+
+  // Whether each column is contiguous. If not, each row is.
+  GM_HOST_DEVICE bool column_major() const { return rows == 1 || row_step == 1; }
+  // The same elements with contiguous columns: itself or its transpose.
+  GM_HOST_DEVICE View stored() const { return column_major() ? *this : transposed(); }
+  // The leading dimension that a column-major BLAS wants for stored().
+  GM_HOST_DEVICE int64_t ld() const {
+    const View s = stored();
+    return s.cols == 1 ? s.rows : s.col_step;
+  }
+
+  // For a vector: the step between its elements.
+  GM_HOST_DEVICE int64_t increment() const {
+    if (rows > 1) return row_step;
+    return cols > 1 ? col_step : 1;
+  }
+  // The element at the lowest address, which is the last one in a vector that runs backwards.
+  GM_HOST_DEVICE T* lowest() const {
+    return &(*this)(row_step < 0 ? rows - 1 : 0, col_step < 0 ? cols - 1 : 0);
+  }
+};
+
+}  // namespace gm

@@ -1,0 +1,40 @@
+// gpu.h for a build without the CUDA toolkit. No Queue can be made, so nothing that needs one runs.
+#include "gpu/gpu.h"
+
+namespace gm::gpu {
+namespace {
+
+[[noreturn]] void refuse() { fail(GM_NO_BACKEND, "no GPU: ", why_no_gpu()); }
+
+}  // namespace
+
+Location locate(const void* /*pointer*/) { return {Memory::kOrdinary, -1}; }
+bool cuda_is_started() { return false; }
+const char* why_no_gpu() { return "this libgpumat was built without the CUDA toolkit"; }
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static,readability-named-parameter)
+Queue::Queue(void*, int, std::optional<int64_t>) : stream_(nullptr) { refuse(); }
+Queue::~Queue() = default;
+const Card& Queue::card() const { refuse(); }
+void Queue::wait() const { refuse(); }
+void Queue::copy(void*, size_t, const void*, size_t, size_t, size_t) const { refuse(); }
+Scratch::Scratch(Queue& queue, int64_t bytes) : queue_(queue), bytes_(bytes) {}
+Scratch::~Scratch() = default;
+
+template <class Problem>
+Outcome run(Queue&, Kernel, const Problem&, Receipt) {
+  refuse();
+}
+#define GM_INSTANTIATE(Problem) template Outcome run(Queue&, Kernel, const Problem&, Receipt);
+GM_FOR_EACH_PROBLEM(GM_INSTANTIATE)
+
+gm_certificate read_certificate(const Queue&, const Receipt&) { refuse(); }
+void* allocate(const Queue&, size_t) { refuse(); }
+void deallocate(const Queue&, void*) { refuse(); }
+// NOLINTEND(readability-convert-member-functions-to-static,readability-named-parameter)
+
+void release_memory() {}
+std::string describe_gpu() { refuse(); }
+std::string describe_cublas() { fail(GM_NO_BACKEND, why_no_gpu()); }
+
+}  // namespace gm::gpu

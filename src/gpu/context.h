@@ -1,0 +1,41 @@
+// What the library keeps for each CUDA context that it has worked in.
+#pragma once
+#include <cuda_runtime_api.h>
+
+#include <mutex>
+#include <unordered_set>
+
+#include "gpu/cublas.h"
+#include "gpu/gpu.h"
+
+namespace gm::gpu {
+
+class Context {
+ public:
+  // The state of the context that is current, whose id this is. It lives as long as the process.
+  static Context& with_id(unsigned long long id);
+
+  int device() const { return device_; }
+  const Card& card() const { return card_; }
+  CublasHandles& cublas_handles() { return cublas_handles_; }
+
+  // Null if there is no room under the cap or on the card.
+  void* take_scratch(int64_t bytes, int64_t cap, cudaStream_t stream);
+  void trim_scratch();
+
+  // A kernel gets more than 48 KiB of shared memory only on request, once in each context.
+  void allow_shared_memory(const void* kernel, size_t bytes);
+
+ private:
+  Context();
+
+  int device_ = 0;
+  Card card_;
+  CublasHandles cublas_handles_;
+  std::mutex mutex_;
+  cudaMemPool_t pool_ = nullptr;
+  int64_t pool_cap_ = 0;
+  std::unordered_set<const void*> kernels_with_shared_memory_;
+};
+
+}  // namespace gm::gpu

@@ -1,0 +1,100 @@
+#include <climits>
+
+#include "gpu/check.h"
+#include "gpu/context.h"
+#include "gpu/driver.h"
+
+namespace gm::gpu {
+namespace {
+
+int exchange_capture_mode(int mode) {
+  auto exchanged = static_cast<cudaStreamCaptureMode>(mode);
+  cudaThreadExchangeStreamCaptureMode(&exchanged);
+  return exchanged;
+}
+
+}  // namespace
+
+Queue::Queue(void* stream, int device, std::optional<int64_t> scratch_cap)
+    : stream_(static_cast<cudaStream_t>(stream)) {
+  if (const char* reason = why_no_gpu()) fail(GM_NO_BACKEND, "no GPU: ", reason);
+  const Driver& driver = *loaded_driver();
+  // A first call makes pools and handles, which a capture on any thread would otherwise forbid.
+  callers_capture_mode_ = exchange_capture_mode(cudaStreamCaptureModeRelaxed);
+  try {
+    CUdevice current = 0;
+    driver.current_context(&callers_context_);
+    const bool usable = driver.context_device(&current) == CUDA_SUCCESS;
+    if (!usable || (device >= 0 && device != current)) {
+      switched_context_ = true;
+      check(cudaSetDevice(device >= 0 ? device : current), "selecting the GPU");
+    }
+    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+    check(cudaStreamIsCapturing(stream_, &capture), "examining the stream");
+    capturing_ = capture != cudaStreamCaptureStatusNone;
+    unsigned long long id = 0;
+    if (driver.context_id(nullptr, &id) != CUDA_SUCCESS) {
+      fail(GM_DEVICE_ERROR, "the current CUDA context is not usable");
+    }
+    context_ = &Context::with_id(id);
+    scratch_cap_ = scratch_cap.value_or(card().memory_bytes / 4);
+  } catch (...) {
+    restore();
+    throw;
+  }
+}
+
+Queue::~Queue() { restore(); }
+
+void Queue::restore() noexcept {
+  exchange_capture_mode(callers_capture_mode_);
+  if (switched_context_) loaded_driver()->set_context(callers_context_);
+}
+
+const Card& Queue::card() const { return context_->card(); }
+
+void Queue::wait() const { check(cudaStreamSynchronize(stream_), "waiting for the stream"); }
+
+void Queue::copy(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t bytes,
+                 size_t count) const {
+  if (count == 1 || (to_pitch == bytes && from_pitch == bytes)) {
+    check(cudaMemcpyAsync(to, from, bytes * count, cudaMemcpyDefault, stream_), "copying");
+  } else if (to_pitch <= INT_MAX && from_pitch <= INT_MAX) {  // cudaDeviceProp::memPitch
+    check(
+        cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, bytes, count, cudaMemcpyDefault, stream_),
+        "copying");
+  } else {
+    for (size_t run = 0; run < count; ++run) {
+      copy(static_cast<char*>(to) + run * to_pitch, bytes,
+           static_cast<const char*>(from) + run * from_pitch, bytes, bytes, 1);
+    }
+  }
+}
+
+Scratch::Scratch(Queue& queue, int64_t bytes) : queue_(queue), bytes_(bytes) {
+  if (bytes == 0 || bytes > queue.scratch_left()) return;
+  data_ = queue.context().take_scratch(bytes, queue.scratch_cap_, queue.stream());
+  if (data_ != nullptr) queue.scratch_held_ += bytes;
+}
+
+Scratch::~Scratch() {
+  if (data_ == nullptr) return;
+  cudaFreeAsync(data_, queue_.stream());
+  queue_.scratch_held_ -= bytes_;
+}
+
+void* allocate(const Queue& /*queue*/, size_t bytes) {
+  void* pointer = nullptr;
+  if (cudaMalloc(&pointer, bytes) == cudaSuccess) return pointer;
+  // The caller's arrays matter more than idle scratch.
+  cudaGetLastError();
+  release_memory();
+  check(cudaMalloc(&pointer, bytes), text("allocating ", bytes, " bytes").c_str());
+  return pointer;
+}
+
+void deallocate(const Queue& /*queue*/, void* pointer) {
+  check(cudaFree(pointer), "freeing memory");
+}
+
+}  // namespace gm::gpu

@@ -1,0 +1,28 @@
+// From a kernel's name to its code.
+#include "gpu/cublas.h"
+#include "gpu/gpu.h"
+#include "gpu/kernels/kernels.h"
+#include "gpu/tensor/tensor.h"
+
+namespace gm::gpu {
+
+template <class Problem>
+Outcome run(Queue& queue, Kernel kernel, const Problem& p, Receipt receipt) {
+  using T = typename Problem::Element;
+  if constexpr (std::is_same_v<Problem, Scale<T>>) {
+    scale(queue, p);
+  } else if constexpr (std::is_same_v<Problem, Hadamard<T>>) {
+    hadamard(queue, p);
+  } else if constexpr (std::is_same_v<Problem, Dot<T>>) {
+    dot(queue, p);
+  } else if (kernel == Kernel::kCublas || !tensor::multiply(queue, kernel, p, receipt)) {
+    cublas_multiply(queue, p);
+    kernel = Kernel::kCublas;
+  }
+  return {kernel, receipt};
+}
+
+#define GM_INSTANTIATE(Problem) template Outcome run(Queue&, Kernel, const Problem&, Receipt);
+GM_FOR_EACH_PROBLEM(GM_INSTANTIATE)
+
+}  // namespace gm::gpu
