@@ -19,15 +19,23 @@ HOPPER := -gencode=arch=compute_90a,code=sm_90a
 PORTABLE := -gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_75,code=compute_75
 
 SOURCES := $(wildcard $(addsuffix /*.cpp,src/api src/core src/host src/staging))
+HARNESS_SOURCES := $(wildcard src/harness/*.cpp src/harness/*.cu)
 ifeq ($(NVCC),)
   $(info No CUDA toolkit found: building a host-only libgpumat.)
   SOURCES += src/gpu/absent.cpp
+  HARNESS_SOURCES := $(filter-out %.cu %/cublas_peer.cpp,$(HARNESS_SOURCES))
 else
   SOURCES += $(filter-out src/gpu/absent.cpp,$(wildcard src/gpu/*.cpp src/gpu/*/*.cpp src/gpu/*/*.cu))
+  HARNESS_SOURCES := $(filter-out %/absent.cpp,$(HARNESS_SOURCES))
   CUDA_LIBS := -L$(CUDA_ROOT)/lib64 -lcudart_static -lrt -Wl,-rpath,$(CUDA_ROOT)/lib64
 endif
 OBJECTS := $(SOURCES:%=$(BUILD)/%.o)
 LIBRARY := $(BUILD)/lib/libgpumat.so
+
+# Test data, the error measure and the peers. A program that uses them links $(HARNESS_LIBS).
+HARNESS_OBJECTS := $(HARNESS_SOURCES:%=$(BUILD)/%.o)
+HARNESS := $(BUILD)/libharness.a
+HARNESS_LIBS := $(HARNESS) $(CUDA_LIBS) -ldl -pthread
 
 .PHONY: all clean
 all: $(LIBRARY)
@@ -48,7 +56,12 @@ $(LIBRARY): $(OBJECTS) src/api/exports.map
 	ln -sf $(@F).$(VERSION) $(@D)/$(SONAME)
 	ln -sf $(SONAME) $@
 
+$(HARNESS): $(HARNESS_OBJECTS)
+	rm -f $@
+	$(AR) rcs $@ $^
+
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d)
+-include $(OBJECTS:.o=.d) $(HARNESS_OBJECTS:.o=.d)
+-include tests/tests.mk

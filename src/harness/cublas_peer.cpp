@@ -1,0 +1,115 @@
+#include <cublasXt.h>
+#include <cublas_v2.h>
+
+#include <type_traits>
+
+#include "harness/blas_call.h"
+#include "harness/peers.h"
+
+namespace gm::harness {
+namespace {
+
+constexpr cublasOperation_t kFlags[] = {CUBLAS_OP_N, CUBLAS_OP_T};
+
+const SharedLibrary& library() {
+  static const SharedLibrary cublas(text("libcublas.so.", CUBLAS_VER_MAJOR).c_str(),
+                                    "add cuBLAS's folder to LD_LIBRARY_PATH");
+  return cublas;
+}
+
+#define GM_FUNCTION(name) library().function<decltype(name)>(#name)
+#define GM_TYPED_FUNCTION(before, after)                                                  \
+  typed_function<std::conditional_t<std::is_same_v<T, float>, decltype(before##S##after), \
+                                    decltype(before##D##after)>,                          \
+                 T>(library(), #before, "SD", #after)
+
+void check(cublasStatus_t status) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  fail(GM_DEVICE_ERROR, "cuBLAS failed: ", GM_FUNCTION(cublasGetStatusString)(status));
+}
+
+cublasHandle_t new_handle(cublasPointerMode_t mode) {
+  cublasHandle_t handle = nullptr;
+  check(GM_FUNCTION(cublasCreate_v2)(&handle));
+  check(GM_FUNCTION(cublasSetPointerMode_v2)(handle, mode));
+  return handle;
+}
+
+cublasHandle_t default_handle() {
+  static cublasHandle_t handle = new_handle(CUBLAS_POINTER_MODE_HOST);
+  return handle;
+}
+
+cublasXtHandle_t xt_handle() {
+  static cublasXtHandle_t handle = [] {
+    cublasXtHandle_t made = nullptr;
+    int first_gpu = 0;
+    check(GM_FUNCTION(cublasXtCreate)(&made));
+    check(GM_FUNCTION(cublasXtDeviceSelect)(made, 1, &first_gpu));
+    return made;
+  }();
+  return handle;
+}
+
+// cuBLAS takes alpha and beta by address.
+template <class Argument>
+auto passed(const Argument& argument) {
+  if constexpr (std::is_floating_point_v<Argument>) {
+    return &argument;
+  } else {
+    return argument;
+  }
+}
+
+}  // namespace
+
+template <class T>
+void Cublas<T>::run(const Product<T>& p) {
+  static auto* const gemm = GM_TYPED_FUNCTION(cublas, gemm_v2_64);
+  static auto* const gemv = GM_TYPED_FUNCTION(cublas, gemv_v2_64);
+  static auto* const batched = GM_TYPED_FUNCTION(cublas, gemmStridedBatched_64);
+  const Product<T> q = with_column_major_c(p);
+  if (q.batch > 1) {
+    call_as_gemm(
+        q, kFlags,
+        [&](auto transa, auto transb, int64_t m, int64_t n, int64_t k, T alpha, const T* a,
+            int64_t lda, const T* b, int64_t ldb, T beta, T* c, int64_t ldc) {
+          check(batched(default_handle(), transa, transb, m, n, k, &alpha, a, lda, q.a.batch_step,
+                        b, ldb, q.b.batch_step, &beta, c, ldc, q.c.batch_step, q.batch));
+        });
+  } else if (q.is_matrix_vector()) {
+    call_as_gemv(q, kFlags, [](auto... all) { check(gemv(default_handle(), passed(all)...)); });
+  } else {
+    call_as_gemm(q, kFlags, [](auto... all) { check(gemm(default_handle(), passed(all)...)); });
+  }
+}
+
+// A diagonal matrix times one column.
+template <class T>
+void Cublas<T>::run(const Hadamard<T>& p) {
+  static auto* const dgmm = GM_TYPED_FUNCTION(cublas, dgmm_64);
+  const int64_t size = p.c.size();
+  check(dgmm(default_handle(), CUBLAS_SIDE_LEFT, size, 1, p.a.data, size, p.b.data, 1, p.c.data,
+             size));
+}
+
+template <class T>
+void Cublas<T>::run(const Dot<T>& p) {
+  static auto* const dot = GM_TYPED_FUNCTION(cublas, dot_v2_64);
+  static cublasHandle_t handle = new_handle(CUBLAS_POINTER_MODE_DEVICE);
+  check(dot(handle, p.a.size(), p.a.data, 1, p.b.data, 1, p.c.data));
+}
+
+template <class T>
+void Cublas<T>::run_xt(const Product<T>& p) {
+  static auto* const gemm = GM_TYPED_FUNCTION(cublasXt, gemm);
+  for (int64_t item = 0; item < p.batch; ++item) {
+    call_as_gemm(with_column_major_c(p.items(item, 1)), kFlags,
+                 [](auto... all) { check(gemm(xt_handle(), passed(all)...)); });
+  }
+}
+
+template struct Cublas<float>;
+template struct Cublas<double>;
+
+}  // namespace gm::harness
