@@ -61,6 +61,11 @@ auto passed(const Argument& argument) {
   }
 }
 
+template <class Function, class Handle>
+auto with_handle(Function* function, Handle handle) {
+  return [=](auto... arguments) { check(function(handle, passed(arguments)...)); };
+}
+
 }  // namespace
 
 template <class T>
@@ -70,17 +75,14 @@ void Cublas<T>::run(const Product<T>& p) {
   static auto* const batched = GM_TYPED_FUNCTION(cublas, gemmStridedBatched_64);
   const Product<T> q = with_column_major_c(p);
   if (q.batch > 1) {
-    call_as_gemm(
-        q, kFlags,
-        [&](auto transa, auto transb, int64_t m, int64_t n, int64_t k, T alpha, const T* a,
-            int64_t lda, const T* b, int64_t ldb, T beta, T* c, int64_t ldc) {
-          check(batched(default_handle(), transa, transb, m, n, k, &alpha, a, lda, q.a.batch_step,
-                        b, ldb, q.b.batch_step, &beta, c, ldc, q.c.batch_step, q.batch));
-        });
+    with_handle(batched, default_handle())(kFlags[!q.a.column_major()], kFlags[!q.b.column_major()],
+                                           q.m(), q.n(), q.k(), q.alpha, q.a.data, q.a.ld(),
+                                           q.a.batch_step, q.b.data, q.b.ld(), q.b.batch_step,
+                                           q.beta, q.c.data, q.c.ld(), q.c.batch_step, q.batch);
   } else if (q.is_matrix_vector()) {
-    call_as_gemv(q, kFlags, [](auto... all) { check(gemv(default_handle(), passed(all)...)); });
+    call_as_gemv(q, kFlags, with_handle(gemv, default_handle()));
   } else {
-    call_as_gemm(q, kFlags, [](auto... all) { check(gemm(default_handle(), passed(all)...)); });
+    call_as_gemm(q, kFlags, with_handle(gemm, default_handle()));
   }
 }
 
@@ -104,8 +106,7 @@ template <class T>
 void Cublas<T>::run_xt(const Product<T>& p) {
   static auto* const gemm = GM_TYPED_FUNCTION(cublasXt, gemm);
   for (int64_t item = 0; item < p.batch; ++item) {
-    call_as_gemm(with_column_major_c(p.items(item, 1)), kFlags,
-                 [](auto... all) { check(gemm(xt_handle(), passed(all)...)); });
+    call_as_gemm(with_column_major_c(p.items(item, 1)), kFlags, with_handle(gemm, xt_handle()));
   }
 }
 

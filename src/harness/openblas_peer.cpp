@@ -23,6 +23,11 @@ Other narrowed(Other other) {
   return other;
 }
 
+template <class Function>
+auto in_column_major(Function* function) {
+  return [=](auto... arguments) { function(GM_COL_MAJOR, narrowed(arguments)...); };
+}
+
 }  // namespace
 
 template <class T>
@@ -35,9 +40,9 @@ void OpenBlas<T>::run(const Product<T>& p) {
   for (int64_t item = 0; item < p.batch; ++item) {
     const Product<T> one = with_column_major_c(p.items(item, 1));
     if (one.is_matrix_vector()) {
-      call_as_gemv(one, kFlags, [](auto... all) { gemv(GM_COL_MAJOR, narrowed(all)...); });
+      call_as_gemv(one, kFlags, in_column_major(gemv));
     } else {
-      call_as_gemm(one, kFlags, [](auto... all) { gemm(GM_COL_MAJOR, narrowed(all)...); });
+      call_as_gemm(one, kFlags, in_column_major(gemm));
     }
   }
 }
