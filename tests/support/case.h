@@ -1,0 +1,46 @@
+// One call of any routine, written down as data, and its comparison with OpenBLAS.
+#pragma once
+#include <string>
+
+#include "core/shape.h"
+#include "gpumat.h"
+
+namespace gm::test {
+
+enum class Routine { kGemm, kBatch, kGemv, kHad, kGedot };
+
+// How an array is laid out, beyond the least that its sizes need.
+struct Storage {
+  Memory memory = Memory::kOrdinary;
+  int64_t offset = 0;     // elements past a multiple of 256 bytes
+  int64_t padding = 0;    // what the leading dimension has to spare
+  int64_t gap = 0;        // elements between the matrices of a batch
+  bool shared = false;    // a batch's stride is 0
+  int64_t increment = 1;  // for gemv's vectors
+};
+
+// In gemm and gemv op(A) is m x k, and gemv has n = 1. In had and gedot it is m x n.
+struct Case {
+  Routine routine = Routine::kGemm;
+  bool in_double = false;
+  int64_t m = 1, n = 1, k = 1, batch = 1;
+  gm_layout layout = GM_COL_MAJOR;
+  gm_transpose transa = GM_NO_TRANS, transb = GM_NO_TRANS;
+  double alpha = 1, beta = 0;
+  Storage a{}, b{}, c{};
+  uint64_t seed = 1;  // of the data, which is normally distributed
+
+  Case& in(Memory memory) {
+    a.memory = b.memory = c.memory = memory;
+    return *this;
+  }
+};
+
+// Every argument, as the caller passes it.
+std::string describe(const Case& call);
+
+// Makes the call with poison in all that it must not read. Fails unless every entry agrees with
+// OpenBLAS's, and all other memory has kept its bits.
+void check_against_openblas(const Case& call);
+
+}  // namespace gm::test

@@ -1,0 +1,26 @@
+// The GPU as the tests see it, through their own CUDA runtime and not through the library.
+#pragma once
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "core/shape.h"
+
+namespace gm::test {
+
+// The first call starts CUDA.
+bool has_gpu();
+// These skip the test, or fail it if GPUMAT_REQUIRE_GPU=1 and there is no GPU.
+void require_gpu();
+void require_hopper();
+
+// Ordinary memory, and the other three kinds if there is a GPU.
+std::vector<Memory> memory_kinds();
+inline const char* name_of(Memory kind) { return kMemoryNames[static_cast<int>(kind)]; }
+
+// Aligned to 256 bytes.
+std::shared_ptr<void> allocate(Memory kind, size_t bytes);
+// One side is ordinary memory. If the other is device memory, this waits for the default stream.
+void copy(Memory other_side, void* to, const void* from, size_t bytes);
+
+}  // namespace gm::test
