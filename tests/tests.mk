@@ -5,11 +5,10 @@ TEST_RUNNER := $(call objects_of,tests/support/main.cpp tests/support/child.cpp)
 UNIT_OBJECTS := $(call objects_of,tests/unit/test_*.cpp) $(TEST_RUNNER)
 API_OBJECTS := $(call objects_of,tests/api/test_*.cpp tests/support/*.cpp $(if $(NVCC),tests/cuda/test_*.cpp))
 TEST_OBJECTS := $(sort $(UNIT_OBJECTS) $(API_OBJECTS))
-TEST_FLAGS := -Itests $(if $(NVCC),-DGM_TEST_CUDA)
 TEST_LIBS := -lcmocka $(CUDA_LIBS) -ldl -pthread
 
 # Optimising the tests further would cost more time than it saves.
-$(TEST_OBJECTS): override CXXFLAGS += -O1 $(TEST_FLAGS)
+$(TEST_OBJECTS): override CXXFLAGS += -O1 -Itests
 
 # An archive, so that the unit tests carry only what they use.
 $(BUILD)/tests/internals.a: $(OBJECTS)

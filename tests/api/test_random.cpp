@@ -146,7 +146,7 @@ class Sweep {
       if (!region.for_host && !steering_.needs_gpu) continue;
       for (const bool in_double : {false, true}) visit(region, in_double);
     }
-    if (failures_ > 0) FAIL(failures_, " cases failed, and ", hits_, " passed:", messages_);
+    failures_.check_none();
     constexpr int kFairShare = 20;
     CHECK(hits_ >= kFairShare, "it ran only ", hits_, " times, so kRegions needs a region for it");
   }
@@ -158,19 +158,13 @@ class Sweep {
   // this region. Backends use the same kernels again, and get fewer cases.
   void visit(const Region& region, bool in_double) {
     constexpr int kProbes = 2;
-    constexpr int kMostFailures = 4;
     const int hits_before = hits_;
     const int cases = forces_kernel() ? region.cases : (region.cases + 2) / 3;
-    for (int done = 0; done < cases && failures_ < kMostFailures; ++done) {
+    for (int done = 0; done < cases; ++done) {
       if (done >= kProbes && hits_ == hits_before) return;
       Case call = dice_.draw(region, in_double);
       if (steering_.value == "scale" && call.routine != Routine::kGedot) call.alpha = 0;
-      try {
-        check(call);
-      } catch (const Failed& failed) {
-        ++failures_;
-        messages_ += "\n  " + failed.message;
-      }
+      failures_.attempt([&] { check(call); });
     }
   }
 
@@ -186,8 +180,7 @@ class Sweep {
   Steering steering_;
   Dice dice_{std::hash<std::string>()(steering_.name())};
   int hits_ = 0;
-  int failures_ = 0;
-  std::string messages_;
+  Failures failures_;
 };
 
 // Each has its own group, and so its own process: a fault in one kernel ends all use of CUDA.

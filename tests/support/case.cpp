@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "core/shared_library.h"
+#include "harness/peers.h"
 #include "support/array.h"
 #include "support/library.h"
 
@@ -139,27 +139,20 @@ std::vector<T> random_array(const Layout& at, int64_t batch, bool is_read, Norma
 // op(A) op(B), op(A) .* op(B) or its sum for each item, dense and column-major.
 std::vector<double> solve(const Case& call, const Layouts& at, const std::vector<double>& a,
                           const std::vector<double>& b) {
-  using Gemm = void(int, int, int, int, int, int, double, const double*, int, const double*, int,
-                    double, double*, int);
-  using Dot = double(int, const double*, int, const double*, int);
-  static const SharedLibrary openblas("libopenblas.so.0", "the tests need OpenBLAS");
-  static Gemm* const dgemm = openblas.function<Gemm>("cblas_dgemm");
-  static Dot* const ddot = openblas.function<Dot>("cblas_ddot");
-
   std::vector<double> c(at.c.rows * at.c.cols * call.batch);
   if (c.empty() || a.empty()) return c;
-  const auto m = static_cast<int>(call.m);
-  const auto n = static_cast<int>(call.n);
-  const auto k = static_cast<int>(call.k);
+  const auto dense = [](auto& array, const Layout& layout) {
+    using Element = std::remove_reference_t<decltype(array[0])>;
+    return View<Element>{
+        array.data(), layout.rows, layout.cols, 1, layout.rows, layout.rows * layout.cols};
+  };
+  const Operands<double> p{1, dense(a, at.a), dense(b, at.b), 0, dense(c, at.c), call.batch};
   if (call.routine == Routine::kHad) {
     std::transform(a.begin(), a.end(), b.begin(), c.begin(), std::multiplies<>());
   } else if (call.routine == Routine::kGedot) {
-    c[0] = ddot(m * n, a.data(), 1, b.data(), 1);
+    harness::OpenBlas<double>::run(Dot<double>{p});
   } else {
-    for (int64_t item = 0; item < call.batch; ++item) {
-      dgemm(GM_COL_MAJOR, GM_NO_TRANS, GM_NO_TRANS, m, n, k, 1, &a[item * m * k], m,
-            &b[item * k * n], k, 0, &c[item * m * n], m);
-    }
+    harness::OpenBlas<double>::run(Product<double>{p});
   }
   return c;
 }

@@ -21,12 +21,16 @@ std::vector<Steering> every_steering() {
   return all;
 }
 
-bool add_test_on_every_route(const std::string& group, const std::string& name, void (*body)()) {
+bool add_test_on_every_route(const std::string& group, const std::string& name, void (*in_float)(),
+                             void (*in_double)()) {
   for (const Steering& steering : every_steering()) {
-    add_test(group, name + "/" + steering.name(), [steering, body] {
+    add_test(group, name + "/" + steering.name(), [=] {
       if (steering.needs_gpu) require_gpu();
       const Option option(steering.option, steering.value);
-      body();
+      for (const auto body : {in_float, in_double}) {
+        const Doing type(body == in_float ? "float" : "double");
+        body();
+      }
     });
   }
   return true;

@@ -59,8 +59,9 @@ struct Steering {
 
 // Each backend, and each kernel that core/kernel.h names.
 std::vector<Steering> every_steering();
-// Adds a test for each of them, which runs `body` with that option set.
-bool add_test_on_every_route(const std::string& group, const std::string& name, void (*body)());
+// Adds a test for each of them, which runs both functions with that option set.
+bool add_test_on_every_route(const std::string& group, const std::string& name, void (*in_float)(),
+                             void (*in_double)());
 
 // The kernel that gm_last_route() names.
 std::string last_kernel();
@@ -70,8 +71,11 @@ bool is_scheme(const std::string& kernel);
 
 }  // namespace gm::test
 
-#define TEST_ON_EVERY_ROUTE(name)                                                               \
-  static void test_##name();                                                                    \
-  static const bool added_##name =                                                              \
-      gm::test::add_test_on_every_route(gm::test::group_of_file(__FILE__), #name, test_##name); \
-  static void test_##name()
+// Declares a template <class T> function. Each route gets a test that runs it for both types.
+#define TEST_ON_EVERY_ROUTE(name)                                                           \
+  template <class T>                                                                        \
+  static void typed_##name();                                                               \
+  static const bool added_##name = gm::test::add_test_on_every_route(                       \
+      gm::test::group_of_file(__FILE__), #name, typed_##name<float>, typed_##name<double>); \
+  template <class T>                                                                        \
+  static void typed_##name()

@@ -67,7 +67,7 @@ Verdict judge(const Test& test) {
   return Verdict::kFailed;
 }
 
-void run_test(void** state) {
+void run_under_cmocka(void** state) {
   alarm(kSecondsUntilHung);
   switch (judge(*static_cast<const Test*>(*state))) {
     case Verdict::kPassed: ++passed; break;
@@ -105,7 +105,7 @@ int run(std::vector<std::string> patterns) {
       return fnmatch(pattern.c_str(), test.name.c_str(), 0) == 0;
     };
     if (std::none_of(patterns.begin(), patterns.end(), matches)) continue;
-    chosen.push_back({test.name.c_str(), run_test, nullptr, report_crash, &test});
+    chosen.push_back({test.name.c_str(), run_under_cmocka, nullptr, report_crash, &test});
     if (list) std::puts(test.name.c_str());
   }
   if (list) return EXIT_SUCCESS;

@@ -1,66 +1,22 @@
 #include "support/memory.h"
 
-#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
 
+#include "gpumat.h"
+#include "harness/buffer.h"
 #include "support/test.h"
-
-#ifdef GM_TEST_CUDA
-#include "support/cuda.h"
-#endif
 
 namespace gm::test {
 namespace {
 
-#ifdef GM_TEST_CUDA
-bool is_hopper() {
-  int major = 0;
-  CHECK_CUDA(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0));
-  return major == 9;
-}
-
-bool find_gpu() {
-  int count = 0;
-  return cudaGetDeviceCount(&count) == cudaSuccess && count > 0;
-}
-
-std::shared_ptr<void> allocate_with_cuda(Memory kind, size_t bytes) {
-  void* block = nullptr;
-  if (kind == Memory::kPinned) {
-    CHECK_CUDA(cudaMallocHost(&block, bytes));
-    return {block, cudaFreeHost};
-  }
-  CHECK_CUDA(kind == Memory::kManaged ? cudaMallocManaged(&block, bytes)
-                                      : cudaMalloc(&block, bytes));
-  return {block, cudaFree};
-}
-
-void copy_with_cuda(void* to, const void* from, size_t bytes) {
-  CHECK_CUDA(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
-  CHECK_CUDA(cudaStreamSynchronize(nullptr));
-}
-#else
-bool is_hopper() { return false; }
-bool find_gpu() { return false; }
-std::shared_ptr<void> allocate_with_cuda(Memory /*kind*/, size_t /*bytes*/) { FAIL("no CUDA"); }
-void copy_with_cuda(void* /*to*/, const void* /*from*/, size_t /*bytes*/) { FAIL("no CUDA"); }
-#endif
-
 std::shared_ptr<void> allocate_afresh(Memory kind, size_t bytes) {
-  if (kind != Memory::kOrdinary) return allocate_with_cuda(kind, bytes);
-  void* block = nullptr;
-  CHECK(posix_memalign(&block, 256, bytes) == 0, bytes, " bytes");
-  return {block, std::free};
+  const auto buffer = std::make_shared<harness::Buffer>(kind, bytes);
+  return {buffer, buffer->as<void>()};
 }
 
 }  // namespace
-
-bool has_gpu() {
-  static const bool found = find_gpu();
-  return found;
-}
 
 void require_gpu() {
   if (has_gpu()) return;
@@ -70,7 +26,7 @@ void require_gpu() {
 
 void require_hopper() {
   require_gpu();
-  if (!is_hopper()) throw Skipped{"needs a Hopper GPU"};
+  if (!contains(gm_describe(), "compute capability 9.0")) throw Skipped{"needs a Hopper GPU"};
 }
 
 std::vector<Memory> memory_kinds() {
@@ -98,7 +54,8 @@ std::shared_ptr<void> allocate(Memory kind, size_t bytes) {
 void copy(Memory other_side, void* to, const void* from, size_t bytes) {
   // Only device memory gets a wait: in any other kind a result must be there when its call returns.
   if (other_side == Memory::kDevice) {
-    copy_with_cuda(to, from, bytes);
+    harness::device::queue_copy(to, from, bytes);
+    harness::device::wait();
   } else {
     std::memcpy(to, from, bytes);
   }

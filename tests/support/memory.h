@@ -5,17 +5,20 @@
 #include <vector>
 
 #include "core/shape.h"
+#include "harness/device.h"
 
 namespace gm::test {
 
 // The first call starts CUDA.
-bool has_gpu();
+using harness::device::has_gpu;
 // These skip the test, or fail it if GPUMAT_REQUIRE_GPU=1 and there is no GPU.
 void require_gpu();
 void require_hopper();
 
 // Ordinary memory, and the other three kinds if there is a GPU.
 std::vector<Memory> memory_kinds();
+// Device memory, or ordinary memory if there is no GPU.
+inline Memory nearest_memory() { return memory_kinds().back(); }
 inline const char* name_of(Memory kind) { return kMemoryNames[static_cast<int>(kind)]; }
 
 // Aligned to 256 bytes.

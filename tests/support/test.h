@@ -38,6 +38,30 @@ class Doing {
 
 [[noreturn]] void fail_test(const char* file, int line, const std::string& message);
 
+// Lets a loop go on after a failed case, so that one log shows which cases fail and which do not.
+class Failures {
+ public:
+  template <class Body>
+  void attempt(Body body) {
+    if (count_ == kMost) return;
+    try {
+      body();
+    } catch (const Failed& failed) {
+      ++count_;
+      messages_ += "\n  " + failed.message;
+    }
+  }
+  void check_none() const {
+    if (count_ > 0)
+      throw Failed{text(count_, count_ == kMost ? " or more" : "", " cases:", messages_)};
+  }
+
+ private:
+  static constexpr int kMost = 4;
+  int count_ = 0;
+  std::string messages_;
+};
+
 template <class... Parts>
 std::string precise_text(const Parts&... parts) {
   return text(std::setprecision(17), parts...);
@@ -61,6 +85,14 @@ void note(const std::string& line);
   static void test_##name()
 
 #define TEST(name) GM_TEST_IN(gm::test::group_of_file(__FILE__), name)
+// Declares a template <class T> function, and a test of it for float and for double.
+#define TEST_EACH_TYPE(name)                         \
+  template <class T>                                 \
+  static void typed_##name();                        \
+  TEST(name##_in_float) { typed_##name<float>(); }   \
+  TEST(name##_in_double) { typed_##name<double>(); } \
+  template <class T>                                 \
+  static void typed_##name()
 // Runs only with GPUMAT_TEST_SLOW=1, and then with the machine to itself.
 #define SLOW_TEST(name) GM_TEST_IN("slow", name)
 

@@ -29,8 +29,7 @@ std::string complaint_after(Spoil spoil) {
   }
 }
 
-template <class T>
-void check_planted_entries() {
+TEST_EACH_TYPE(catches_a_planted_entry) {
   using Limits = std::numeric_limits<T>;
   CHECK_EQUAL(complaint_after<T>([](T x) { return x; }), "");
   CHECK_EQUAL(complaint_after<T>([](T x) { return x * (1 + 20 * Limits::epsilon()); }), "");
@@ -40,9 +39,6 @@ void check_planted_entries() {
   CHECK_CONTAINS(complaint_after<T>([](T) { return Limits::quiet_NaN(); }), "[6] is nan");
   CHECK_CONTAINS(complaint_after<T>([](T) { return Limits::infinity(); }), "[6] is inf");
 }
-
-TEST(catches_a_planted_entry_in_float) { check_planted_entries<float>(); }
-TEST(catches_a_planted_entry_in_double) { check_planted_entries<double>(); }
 
 }  // namespace
 }  // namespace gm::test

@@ -1,0 +1,182 @@
+// The error E on each family of data, against double-double and beside cuBLAS's.
+#include <cmath>
+
+#include "harness/peers.h"
+#include "support/array.h"
+#include "support/case.h"
+#include "support/child.h"
+#include "support/large.h"
+
+namespace gm::test {
+namespace {
+
+template <class Body>
+void for_each_family(Body body) {
+  for (size_t index = 0; index < harness::kFamilyNames.size(); ++index) {
+    const Doing doing("family ", harness::kFamilyNames[index]);
+    body(static_cast<Family>(index));
+  }
+}
+
+// The classical bound is k + 2 to first order in u.
+template <class T>
+double classical_bound(int64_t k) {
+  constexpr double kUnit = std::numeric_limits<T>::epsilon() / 2;
+  return std::expm1(static_cast<double>(k + 2) * kUnit) / kUnit;
+}
+
+template <class T>
+void check_error(Family family, int64_t k, double error) {
+  const bool exact = family == Family::kIntegers || family == Family::kIdentity;
+  CHECK(error <= (exact ? 0 : classical_bound<T>(k)), "E = ", error, " on ", gm_last_route());
+}
+
+TEST_ON_EVERY_ROUTE(small_products_are_within_the_classical_bound) {
+  // Between them these shapes reach the kernels for small, thin and long products.
+  constexpr std::array<int64_t, 3> kShapes[]{
+      {37, 29, 130}, {9, 7, 2}, {300, 3, 5}, {3, 2, 700}, {70, 1, 90}};
+  for (const auto& [m, n, k] : kShapes) {
+    LargeProduct<T> product(nearest_memory(), m, n, k);
+    for_each_family([&, depth = k](Family family) {
+      product.fill(family);
+      const auto exact = product.reference(harness::kAllEntries);
+      product.run();
+      check_error<T>(family, depth, product.error(exact));
+    });
+  }
+}
+
+std::string describe(const gm_certificate& certificate) {
+  return text(gm_last_route(), " refused ", certificate.refused, " of ", certificate.tiles,
+              " tiles, with ", certificate.moduli, " moduli");
+}
+
+template <class T>
+std::vector<std::string> schemes_and_default() {
+  std::vector<std::string> kernels = schemes_for<T>();
+  kernels.emplace_back("auto");
+  return kernels;
+}
+
+template <class T>
+void check_beside_cublas(int64_t k) {
+  require_hopper();
+  LargeProduct<T> product(Memory::kDevice, 2048, 1280, k);
+  Failures failures;
+  for_each_family([&](Family family) {
+    product.fill(family);
+    const auto exact = product.reference(k <= 256 ? 32768 : harness::kSomeEntries);
+    harness::Cublas<T>::run(product.problem());
+    const double peers_error = product.error(exact);
+    for (const std::string& kernel : schemes_and_default<T>()) {
+      failures.attempt([&] {
+        const Option option("kernel", kernel);
+        product.run();
+        const Doing doing(describe(last_certificate()));
+        if (kernel != "auto") CHECK_EQUAL(last_kernel(), kernel);
+        const double error = product.error(exact);
+        check_error<T>(family, k, error);
+        if (!is_scheme(last_kernel())) return;
+        CHECK(error <= std::max(2 * peers_error, 12.0), "E = ", error, ", cuBLAS's ", peers_error);
+      });
+    }
+  });
+  failures.check_none();
+}
+
+TEST_EACH_TYPE(as_accurate_as_cublas_at_k_64) { check_beside_cublas<T>(64); }
+TEST_EACH_TYPE(as_accurate_as_cublas_at_k_256) { check_beside_cublas<T>(256); }
+TEST_EACH_TYPE(as_accurate_as_cublas_at_k_4096) { check_beside_cublas<T>(4096); }
+TEST_EACH_TYPE(as_accurate_as_cublas_at_k_32768) { check_beside_cublas<T>(32768); }
+
+// Runs each scheme on the product, and gives `check` its certificate.
+template <class T, class Check>
+void check_certificates(LargeProduct<T>& product, Failures& failures, Check check) {
+  for (const std::string& kernel : schemes_for<T>()) {
+    failures.attempt([&] {
+      const Option option("kernel", kernel);
+      product.run();
+      const gm_certificate certificate = last_certificate();
+      const Doing doing(describe(certificate));
+      CHECK_EQUAL(last_kernel(), kernel);
+      CHECK(certificate.tiles > 0);
+      check(certificate);
+    });
+  }
+}
+
+TEST_EACH_TYPE(everyday_data_is_not_refused) {
+  require_hopper();
+  LargeProduct<T> product(Memory::kDevice, 2048, 2048, 4096);
+  Failures failures;
+  for (const Family family : {Family::kNormal, Family::kUniform, Family::kPositive, Family::kRelu,
+                              Family::kSparseTenth, Family::kPhi1}) {
+    const Doing doing("family ", harness::family_name(family));
+    product.fill(family);
+    check_certificates(product, failures, [](const gm_certificate& certificate) {
+      CHECK(certificate.refused == 0);
+      CHECK((certificate.moduli > 0) == contains(last_kernel(), "int8"));
+    });
+  }
+  failures.check_none();
+}
+
+TEST_EACH_TYPE(a_few_bad_rows_refuse_few_tiles) {
+  require_hopper();
+  const auto check_few = [](const gm_certificate& certificate) {
+    CHECK(certificate.refused > 0 && certificate.refused <= certificate.tiles / 4);
+  };
+  LargeProduct<T> product(Memory::kDevice, 4096, 2048, 4096);
+  Failures failures;
+  {
+    const Doing doing("a triangular A");
+    product.fill(Family::kTriangular);
+    check_certificates(product, failures, check_few);
+  }
+  const Doing doing("one NaN in A");
+  product.fill(Family::kNormal);
+  product.set_a(1234, 567, NAN);
+  check_certificates(product, failures, check_few);
+  failures.check_none();
+}
+
+template <class T>
+void check_same_bits(Memory memory, Family family, int64_t m, int64_t n, int64_t k) {
+  LargeProduct<T> product(memory, m, n, k);
+  product.fill(family);
+  product.run();
+  const std::vector<T> first = product.c();
+  product.run();
+  CHECK(same_bits(first.data(), product.c().data(), first.size()), "on ", gm_last_route());
+}
+
+TEST_ON_EVERY_ROUTE(a_repeated_call_gives_the_same_bits) {
+  check_same_bits<T>(nearest_memory(), Family::kNormal, 150, 130, 200);
+  check_same_bits<T>(nearest_memory(), Family::kNormal, 3, 5, 100000);
+  check_same_bits<T>(nearest_memory(), Family::kNormal, 9, 1, 50000);
+}
+
+TEST_EACH_TYPE(a_repeated_large_call_gives_the_same_bits) {
+  require_hopper();
+  for (const std::string& kernel : schemes_and_default<T>()) {
+    const Option option("kernel", kernel);
+    check_same_bits<T>(Memory::kDevice, Family::kTriangular, 2048, 1024, 4096);
+    check_same_bits<T>(Memory::kDevice, Family::kRelu, 256, 256, 40000);
+  }
+}
+
+CHILD(multiply_in_float) {
+  for (const char* backend : {"cublas", "gpu"}) {
+    const Option option("backend", backend);
+    check_against_openblas(Case{Routine::kGemm, false, 512, 512, 256}.in(Memory::kDevice));
+    check_against_openblas(Case{Routine::kBatch, false, 128, 128, 128, 4}.in(Memory::kDevice));
+  }
+}
+
+TEST(the_tf32_variable_does_not_lower_accuracy) {
+  require_gpu();
+  run_child("multiply_in_float", {"NVIDIA_TF32_OVERRIDE=1"});
+}
+
+}  // namespace
+}  // namespace gm::test

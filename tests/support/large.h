@@ -1,0 +1,68 @@
+// A product that is too large for the host to check whole. Its data is made where it lies.
+#pragma once
+#include "harness/buffer.h"
+#include "harness/data.h"
+#include "harness/reference.h"
+#include "support/library.h"
+#include "support/memory.h"
+
+namespace gm::test {
+
+using harness::Family;
+
+// C = A B, dense and column-major.
+template <class T>
+class LargeProduct {
+ public:
+  LargeProduct(Memory memory, int64_t m, int64_t n, int64_t k)
+      : doing_(sizeof(T) == sizeof(float) ? "gm_sgemm" : "gm_dgemm", " column-major NN m=", m,
+               " n=", n, " k=", k, " in ", name_of(memory), " memory"),
+        memory_(memory),
+        a_buffer_(memory, m * k * sizeof(T)),
+        b_buffer_(memory, k * n * sizeof(T)),
+        c_buffer_(memory, m * n * sizeof(T)),
+        a_{a_buffer_.as<T>(), m, k, 1, m},
+        b_{b_buffer_.as<T>(), k, n, 1, k},
+        c_{c_buffer_.as<T>(), m, n, 1, m} {}
+
+  Product<T> problem() const { return {{1, a_.as_const(), b_.as_const(), 0, c_}}; }
+  void fill(Family family, uint64_t seed = 1) { harness::fill_pair(memory_, family, seed, a_, b_); }
+  void set_a(int64_t i, int64_t l, T value) { copy(memory_, &a_(i, l), &value, sizeof value); }
+
+  // C gets other numbers first, so that an entry that is not written is wrong.
+  void run() {
+    harness::fill(memory_, Family::kUniform, harness::Operand::kA, 0, c_);
+    CHECK_SUCCESS(gemm<T>(GM_COL_MAJOR, GM_NO_TRANS, GM_NO_TRANS, c_.rows, c_.cols, a_.cols, 1,
+                          a_.data, a_.rows, b_.data, b_.rows, 0, c_.data, c_.rows));
+  }
+
+  harness::Reference<Product<T>> reference(int64_t entries = harness::kSomeEntries) const {
+    return {memory_, problem(), entries};
+  }
+  double error(const harness::Reference<Product<T>>& exact) const {
+    return exact.error(memory_, c_.as_const());
+  }
+  std::vector<T> a() const { return fetch(a_); }
+  std::vector<T> c() const { return fetch(c_); }
+
+ private:
+  std::vector<T> fetch(const View<T>& matrix) const {
+    std::vector<T> values(matrix.size());
+    copy(memory_, values.data(), matrix.data, values.size() * sizeof(T));
+    return values;
+  }
+
+  Doing doing_;
+  Memory memory_;
+  harness::Buffer a_buffer_, b_buffer_, c_buffer_;
+  View<T> a_, b_, c_;
+};
+
+// The values of the `kernel` option that name a tensor-core scheme for T.
+template <class T>
+std::vector<std::string> schemes_for() {
+  if (sizeof(T) == sizeof(float)) return {"fp16-split"};
+  return {"int8-residue", "int8-strassen"};
+}
+
+}  // namespace gm::test
