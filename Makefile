@@ -37,8 +37,11 @@ HARNESS_OBJECTS := $(HARNESS_SOURCES:%=$(BUILD)/%.o)
 HARNESS := $(BUILD)/libharness.a
 HARNESS_LIBS := $(HARNESS) $(CUDA_LIBS) -ldl -pthread
 
+COMMAND_OBJECTS := $(patsubst %,$(BUILD)/%.o,$(wildcard src/cli/*.cpp))
+COMMAND := $(BUILD)/bin/gpumat
+
 .PHONY: all clean
-all: $(LIBRARY)
+all: $(LIBRARY) $(COMMAND)
 
 $(BUILD)/%.cpp.o: %.cpp
 	@mkdir -p $(@D)
@@ -60,8 +63,13 @@ $(HARNESS): $(HARNESS_OBJECTS)
 	rm -f $@
 	$(AR) rcs $@ $^
 
+$(COMMAND): $(COMMAND_OBJECTS) $(HARNESS) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CXX) $(LDFLAGS) $(COMMAND_OBJECTS) -L$(BUILD)/lib -lgpumat '-Wl,-rpath,$$ORIGIN/../lib' \
+	  $(HARNESS_LIBS) -o $@
+
 clean:
 	rm -rf $(BUILD)
 
--include $(OBJECTS:.o=.d) $(HARNESS_OBJECTS:.o=.d)
+-include $(OBJECTS:.o=.d) $(HARNESS_OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d)
 -include tests/tests.mk

@@ -46,6 +46,8 @@ cublasXtHandle_t xt_handle() {
     int first_gpu = 0;
     check(GM_FUNCTION(cublasXtCreate)(&made));
     check(GM_FUNCTION(cublasXtDeviceSelect)(made, 1, &first_gpu));
+    constexpr int kTile = 4096;  // its fastest on large products
+    check(GM_FUNCTION(cublasXtSetBlockDim)(made, kTile));
     return made;
   }();
   return handle;

@@ -1,0 +1,202 @@
+#include "cli/selection.h"
+
+#include <algorithm>
+
+#include "cli/suites.h"
+#include "harness/device.h"
+
+namespace gm::cli {
+namespace {
+
+constexpr double kDefaultSeconds = 1;
+
+template <class Parse>
+auto parse_each(const std::string& typed, Parse parse) {
+  std::vector<decltype(parse(typed))> values;
+  for (const std::string& word : split(typed, ',')) values.push_back(parse(word));
+  return values;
+}
+
+template <class Enum, class Names>
+auto choices(std::vector<Enum>& list, const Names& names, Enum first = {}) {
+  return [&list, &names, first](const std::string& typed) {
+    list = parse_choices(typed, names, first);
+  };
+}
+
+auto counts(std::vector<int64_t>& list, int64_t least) {
+  return [&list, least](const std::string& typed) {
+    list = parse_each(typed, [least](const std::string& word) { return parse_count(word, least); });
+  };
+}
+
+// BLAS's letters are understood too, and gemv has only one transpose.
+std::string with_full_names(const std::string& typed, const Words& brief, const Words& full) {
+  Words words = split(typed, ',');
+  for (size_t index = 0; index < brief.size(); ++index) {
+    std::replace(words.begin(), words.end(), brief[index], full[index]);
+  }
+  return joined(words, ",");
+}
+
+// Replaces each case by one for each value, if there are any.
+template <class Value>
+void vary(std::vector<Case>& cases, Value Case::*member, const std::vector<Value>& values) {
+  if (values.empty()) return;
+  std::vector<Case> varied;
+  for (Case c : cases) {
+    for (const Value& value : values) {
+      c.*member = value;
+      varied.push_back(c);
+    }
+  }
+  cases = std::move(varied);
+}
+
+template <class Value>
+bool allows(const std::vector<Value>& list, Value value) {
+  return list.empty() || std::find(list.begin(), list.end(), value) != list.end();
+}
+
+void set_sizes(Case& c, const std::string& shape) {
+  const size_t needed = c.routine == Routine::kGemm ? 3 : 2;
+  Words sizes = split(shape, 'x');
+  if (sizes.size() == 1) sizes.resize(needed, std::string(sizes[0]));
+  if (sizes.size() != needed) {
+    throw UsageError(text(name_in(kRoutineNames, c.routine), " takes a shape N or ",
+                          needed == 3 ? "MxNxK" : "MxN", ", not ", in_quotes(shape)));
+  }
+  c.m = parse_count(sizes[0]);
+  c.n = parse_count(sizes[1]);
+  c.k = needed == 3 ? parse_count(sizes[2]) : 1;
+  // This also keeps every count of elements or bytes within 64 bits.
+  const auto area = [&c](int64_t rows, int64_t cols) {
+    const auto padding = static_cast<double>(c.padding);
+    return (static_cast<double>(rows) + padding) * static_cast<double>(cols) +
+           padding * static_cast<double>(rows);
+  };
+  const double elements = std::max({area(c.m, c.n), area(c.m, c.k), area(c.k, c.n)});
+  if (elements * static_cast<double>(c.batch) > 0x1p48) {
+    throw UsageError(text("the shape ", in_quotes(shape), " needs over 2^48 elements"));
+  }
+}
+
+}  // namespace
+
+std::vector<Option> Selection::options() {
+  return {
+      {"routine", "LIST", "gemm (default), gemv, had, gedot", choices(routines_, kRoutineNames)},
+      {"type", "LIST", "float (default) or s, double or d",
+       [this](const std::string& typed) {
+         choices(types_, kTypeNames)(with_full_names(typed, {"s", "d"}, {"float", "double"}));
+       }},
+      {"trans", "LIST", "nn (default), nt, tn, tt; for gemv n, t",
+       [this](const std::string& typed) {
+         choices(transposes_, kTransposesNames)(with_full_names(typed, {"n", "t"}, {"nn", "tn"}));
+       }},
+      {"family", "LIST", "the data: normal (default) or another of those above",
+       choices(families_, harness::kFamilyNames)},
+      {"memory", "LIST", "device (default with a GPU), ordinary, pinned, managed",
+       choices(memories_, kMemoryNames, Memory::kOrdinary)},
+      {"layout", "LIST", "col (default), row", choices(layouts_, kLayoutNames)},
+      {"pad", "LIST", "elements added to each leading dimension (default 0)", counts(paddings_, 0)},
+      {"batch", "LIST", "products in a strided batch, for gemm (default 1)", counts(batches_, 1)},
+      {"beta", "LIST", "beta (default 0); alpha is 1",
+       [this](const std::string& typed) { betas_ = parse_each(typed, parse_number); }},
+      {"kernel", "LIST", "force these kernels in turn, as GPUMAT_KERNEL does; auto forces none",
+       [this](const std::string& typed) {
+         const Words names = kernel_names();
+         kernels_.clear();
+         for (const auto index : parse_choices<size_t>(typed, names)) {
+           kernels_.push_back(names[index]);
+         }
+       }},
+      {"min", "N", "leave out cases whose largest size is below N",
+       [this](const std::string& typed) { smallest_ = parse_count(typed); }},
+      {"max", "N", "leave out cases whose largest size is above N",
+       [this](const std::string& typed) { largest_ = parse_count(typed); }},
+      {"seconds", "S", "time for the calls of one case (default 1); 0 times a single call",
+       [this](const std::string& typed) { seconds_ = parse_seconds(typed); }},
+  };
+}
+
+std::vector<Group> Selection::groups_of_shape(const std::string& shape) const {
+  std::vector<Case> cases(1);
+  if (memories_.empty() && harness::device::has_gpu()) cases[0].memory = Memory::kDevice;
+  vary(cases, &Case::routine, routines_);
+  vary(cases, &Case::type, types_);
+  vary(cases, &Case::memory, memories_);
+  vary(cases, &Case::batch, batches_);
+  vary(cases, &Case::layout, layouts_);
+  vary(cases, &Case::padding, paddings_);
+  vary(cases, &Case::beta, betas_);
+  vary(cases, &Case::family, families_);
+  vary(cases, &Case::kernel, kernels_);
+
+  std::vector<Group> groups;
+  for (Case c : cases) {
+    if (c.batch > 1 && c.routine != Routine::kGemm) throw UsageError("only gemm has a --batch");
+    if (c.beta != 0 && c.routine == Routine::kGedot) throw UsageError("gedot has no --beta");
+    set_sizes(c, shape);
+    Group group{{}, seconds_.value_or(kDefaultSeconds)};
+    std::vector<Transposes> seen;
+    for (const Transposes transposes :
+         transposes_.empty() ? std::vector{c.transposes} : transposes_) {
+      c.transposes = transposes;
+      c = without_unused_arguments(c);
+      if (seen.empty() || !allows(seen, c.transposes)) group.cases.push_back(c);
+      seen.push_back(c.transposes);
+    }
+    groups.push_back(group);
+  }
+  return groups;
+}
+
+bool Selection::admits(const Case& c) const {
+  return allows(routines_, c.routine) && allows(types_, c.type) &&
+         allows(transposes_, c.transposes) && allows(families_, c.family);
+}
+
+std::vector<Group> Selection::groups_of_suite(const Words& lines) const {
+  std::vector<Group> groups;
+  for (const std::string& line : lines) {
+    Selection suite;
+    const Words shapes = read_options(split(line, ' '), suite.options(), "");
+    const auto replace = [](auto& theirs, const auto& ours) {
+      if (!ours.empty()) theirs = ours;
+    };
+    replace(suite.memories_, memories_);
+    replace(suite.layouts_, layouts_);
+    replace(suite.paddings_, paddings_);
+    replace(suite.batches_, batches_);
+    replace(suite.betas_, betas_);
+    replace(suite.kernels_, kernels_);
+    if (seconds_) suite.seconds_ = seconds_;
+    for (const std::string& shape : shapes) {
+      for (Group& group : suite.groups_of_shape(shape)) {
+        const auto left_out = [this](const Case& c) { return !admits(c); };
+        std::vector<Case>& cases = group.cases;
+        cases.erase(std::remove_if(cases.begin(), cases.end(), left_out), cases.end());
+        if (!cases.empty()) groups.push_back(group);
+      }
+    }
+  }
+  return groups;
+}
+
+std::vector<Group> Selection::groups(const Words& words) const {
+  std::vector<Group> chosen;
+  for (const std::string& word : words) {
+    const bool is_shape = std::isdigit(split(word, 'x')[0].c_str()[0], std::locale::classic());
+    for (const Group& group :
+         is_shape ? groups_of_shape(word) : groups_of_suite(find_suite(word).lines)) {
+      const Case& c = group.cases[0];
+      const int64_t size = std::max({c.m, c.n, c.k});
+      if (size >= smallest_ && size <= largest_) chosen.push_back(group);
+    }
+  }
+  if (chosen.empty()) throw UsageError("the options leave no case to run");
+  return chosen;
+}
+
+}  // namespace gm::cli

@@ -1,0 +1,42 @@
+// Which cases `gpumat bench` runs: every combination of some lists, or a filtered suite.
+#pragma once
+#include <optional>
+
+#include "cli/case.h"
+#include "cli/command_line.h"
+
+namespace gm::cli {
+
+// Cases that differ only in their transposes.
+struct Group {
+  std::vector<Case> cases;
+  double seconds;  // for each case
+};
+
+class Selection {
+ public:
+  // They fill in this selection.
+  std::vector<Option> options();
+  // Each word is a shape or the name of a suite.
+  std::vector<Group> groups(const Words& words) const;
+
+ private:
+  std::vector<Group> groups_of_shape(const std::string& shape) const;
+  std::vector<Group> groups_of_suite(const Words& lines) const;
+  bool admits(const Case& c) const;
+
+  // An empty list was not given.
+  std::vector<Routine> routines_;
+  std::vector<Type> types_;
+  std::vector<Transposes> transposes_;
+  std::vector<harness::Family> families_;
+  std::vector<Memory> memories_;
+  std::vector<Layout> layouts_;
+  std::vector<int64_t> paddings_, batches_;
+  std::vector<double> betas_;
+  Words kernels_;
+  std::optional<double> seconds_;
+  int64_t smallest_ = 1, largest_ = INT64_MAX;
+};
+
+}  // namespace gm::cli

@@ -1,0 +1,57 @@
+#include "cli/suites.h"
+
+namespace gm::cli {
+
+const std::vector<Suite>& suites() {
+  static const std::vector<Suite> all{
+      {"sgemm",
+       "large float products, in all four transposes",
+       {"--type s --trans all 1024 2048 4096 8192 16384 8192x8192x256"}},
+      {"dgemm",
+       "large double products, in all four transposes",
+       {"--type d --trans all 2048 4096 8192 16384 24576"}},
+      {"odd",
+       "near those: odd sizes and leading dimensions, and beta 1",
+       {"--type s --trans nt --pad 2 1023x1025x1021 8191x8193x255",
+        "--type all --trans tn --pad 2 2047x2049x2051 8193x8191x8195",
+        "--type all --layout row --beta 1 4097x4095x4099 16383x16385x16381",
+        "--type all --trans tt --pad 1 4096", "--type s --beta 1 1024 8192x8192x256",
+        "--type all --beta 1 2048 8192"}},
+      {"refused",
+       "hard data: three families that the certificate passes, four that it may refuse",
+       {"--type all --family relu,sparse-10,phi-1,phi-4,triangular,rotated,identity 4096 8192"}},
+      {"accuracy",
+       "E on every family, with short and long k",
+       {"--type all --family all --seconds 0 4096x4096x256 4096 2048x2048x32768"}},
+      {"memory",
+       "memory-bound work: gemv, thin products, batches, Hadamard and dot products",
+       {"--type all --routine gemv --trans all 16384 3x2^25 2^25x3",
+        "--type all 3x2^24x3 3x3x2^24 32x32x2^21", "--type all --trans tn 2^24x3x3 16384x16x16384",
+        "--type all --batch 2^22 3", "--type all --batch 2^19 8", "--type all --batch 2^17 16",
+        "--type all --batch 2^15 32", "--type all --routine had --trans nn,nt,tt 8192",
+        "--type all --routine gedot 8192"}},
+      {"small",
+       "small calls, queued back to back",
+       {"--type all --seconds 0.1 4 16 32 64 128 256",
+        "--type all --seconds 0.1 --routine gemv --trans all 16 64 256 1024"}},
+      {"host",
+       "arrays in ordinary host memory",
+       {"--type all --memory ordinary --seconds 0.2 4 16 64 256 512",
+        "--type all --memory ordinary --seconds 0.2 --routine gemv 64 4096",
+        "--type all --memory ordinary --trans all 1024 2048 4096 8192"}},
+  };
+  return all;
+}
+
+const Suite& find_suite(const std::string& typed) {
+  Words names;
+  for (const Suite& suite : suites()) names.emplace_back(suite.name);
+  try {
+    return suites()[parse_choice(typed, names)];
+  } catch (const UsageError&) {
+    throw UsageError(text(in_quotes(typed), " is neither a shape, such as 4096 or 100x200x300, ",
+                          "nor a suite: ", joined(names, ", ")));
+  }
+}
+
+}  // namespace gm::cli

@@ -1,0 +1,16 @@
+// Named sets of benchmarks.
+#pragma once
+#include "cli/command_line.h"
+
+namespace gm::cli {
+
+struct Suite {
+  const char* name;
+  const char* summary;
+  Words lines;  // each holds the options and shapes of one `gpumat bench`
+};
+
+const std::vector<Suite>& suites();
+const Suite& find_suite(const std::string& typed);
+
+}  // namespace gm::cli
