@@ -7,7 +7,6 @@ build=${1:?usage: tests/run.sh BUILD [PATTERN...]}
 shift
 unset GPUMAT_{BACKEND,MATH,KERNEL,LOG,VERIFY,SCRATCH}
 jobs=${GPUMAT_TEST_JOBS:-$((($(nproc) + 1) / 2))}
-export OPENBLAS_NUM_THREADS=${OPENBLAS_NUM_THREADS:-2}
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
 
@@ -24,7 +23,7 @@ run_group() {
   fi
   echo "$counts" >"$log.counts"
   {
-    grep -vE '^\[( RUN|  +OK|=|  (PASSED|SKIPPED|FAILED|LINE))|^skipped |^[0-9]+ passed, |TEST\(S\)$|^$' "$log"
+    grep -vE '^\[( RUN|  +OK|=|  ERROR   \] --- \[   LINE.*main.cpp|  (PASSED|SKIPPED|FAILED|LINE))|^skipped |^[0-9]+ passed, |TEST\(S\)$|^$' "$log"
     printf '%-32s %s (%d s)\n' "$group" "$counts" $((SECONDS - start))
   } >"$log.report"
   cat "$log.report"
@@ -44,7 +43,7 @@ run_groups() {
   wait
 }
 
-run_groups -vx "$@"
+OPENBLAS_NUM_THREADS=2 run_groups -vx "$@"
 jobs=1 # the slow tests fill the GPU
 run_groups -x "$@"
 

@@ -5,21 +5,22 @@ TEST_RUNNER := $(call objects_of,tests/support/main.cpp tests/support/child.cpp)
 UNIT_OBJECTS := $(call objects_of,tests/unit/test_*.cpp) $(TEST_RUNNER)
 API_OBJECTS := $(call objects_of,tests/api/test_*.cpp tests/support/*.cpp $(if $(NVCC),tests/cuda/test_*.cpp))
 TEST_OBJECTS := $(sort $(UNIT_OBJECTS) $(API_OBJECTS))
-TEST_LIBS := -lcmocka $(CUDA_LIBS) -ldl -pthread
+TEST_FLAGS := -Itests -DGM_STUB_DRIVER='"$(CUDA_ROOT)/lib64/stubs/libcuda.so"'
+TEST_LIBS := -Wl,-rpath,'$$ORIGIN/../lib' -lcmocka $(CUDA_LIBS) -ldl -pthread
 
 # Optimising the tests further would cost more time than it saves.
-$(TEST_OBJECTS): override CXXFLAGS += -O1 -Itests
+$(TEST_OBJECTS): override CXXFLAGS += -O1 $(TEST_FLAGS)
 
 # An archive, so that the unit tests carry only what they use.
 $(BUILD)/tests/internals.a: $(OBJECTS)
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) qcs $@ $^
 
-$(BUILD)/tests/unit-tests: $(UNIT_OBJECTS) $(BUILD)/tests/internals.a
+$(BUILD)/tests/unit-tests: $(UNIT_OBJECTS) $(BUILD)/tests/internals.a | $(LIBRARY)
 	$(CXX) $(LDFLAGS) $^ $(TEST_LIBS) -o $@
 
 $(BUILD)/tests/api-tests: $(API_OBJECTS) $(HARNESS) | $(LIBRARY)
-	$(CXX) $(LDFLAGS) $^ -L$(BUILD)/lib -lgpumat -Wl,-rpath,'$$ORIGIN/../lib' $(TEST_LIBS) -o $@
+	$(CXX) $(LDFLAGS) $^ -L$(BUILD)/lib -lgpumat $(TEST_LIBS) -o $@
 
 .PHONY: test test-programs
 test-programs: $(BUILD)/tests/unit-tests $(BUILD)/tests/api-tests

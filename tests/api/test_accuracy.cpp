@@ -52,13 +52,6 @@ std::string describe(const gm_certificate& certificate) {
 }
 
 template <class T>
-std::vector<std::string> schemes_and_default() {
-  std::vector<std::string> kernels = schemes_for<T>();
-  kernels.emplace_back("auto");
-  return kernels;
-}
-
-template <class T>
 void check_beside_cublas(int64_t k) {
   require_hopper();
   LargeProduct<T> product(Memory::kDevice, 2048, 1280, k);
@@ -88,6 +81,35 @@ TEST_EACH_TYPE(as_accurate_as_cublas_at_k_64) { check_beside_cublas<T>(64); }
 TEST_EACH_TYPE(as_accurate_as_cublas_at_k_256) { check_beside_cublas<T>(256); }
 TEST_EACH_TYPE(as_accurate_as_cublas_at_k_4096) { check_beside_cublas<T>(4096); }
 TEST_EACH_TYPE(as_accurate_as_cublas_at_k_32768) { check_beside_cublas<T>(32768); }
+
+// Sums of residues must be reduced before they overflow 32 bits.
+TEST_EACH_TYPE(very_long_sums) {
+  require_hopper();
+  std::vector<std::string> kernels = schemes_for<T>();
+  kernels.emplace_back("fp64-tiles");
+  Failures failures;
+  for (const int64_t k : {32768 + 77, 131072 + 200, 1100000}) {
+    LargeProduct<T> product(Memory::kDevice, 136, 200, k);
+    for (const Family family : {Family::kNormal, Family::kPositive}) {
+      const Doing doing("family ", harness::family_name(family));
+      product.fill(family);
+      const auto exact = product.reference(256);
+      for (const std::string& kernel : kernels) {
+        failures.attempt([&] {
+          const Option option("kernel", kernel);
+          product.run();
+          const gm_certificate certificate = last_certificate();
+          const Doing outcome(describe(certificate));
+          const double error = product.error(exact);
+          check_error<T>(family, k, error);
+          if (family == Family::kNormal) CHECK(error <= kErrorOnNormalData, "E = ", error);
+          if (is_scheme(kernel)) CHECK(certificate.refused < certificate.tiles);
+        });
+      }
+    }
+  }
+  failures.check_none();
+}
 
 // Runs each scheme on the product, and gives `check` its certificate.
 template <class T, class Check>

@@ -50,8 +50,8 @@ class Example {
     const Array<T> live_a(memory, a_);
     const Array<T> live_b(memory, b_);
     const Array<T> live_c(memory, c_);
-    CHECK_SUCCESS(gemm<T>(GM_COL_MAJOR, GM_NO_TRANS, GM_NO_TRANS, m, n, k, alpha, live_a.data(), m,
-                          live_b.data(), k, beta, live_c.data(), m));
+    CHECK_SUCCESS(gemm<T>(kColumns, kN, kN, m, n, k, alpha, live_a.data(), m, live_b.data(), k,
+                          beta, live_c.data(), m));
     const Doing doing("column-major NN m=", m, " n=", n, " k=", k, " alpha=", alpha, " beta=", beta,
                       " on ", gm_last_route());
     const std::vector<T> got = live_c.read();

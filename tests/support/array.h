@@ -62,6 +62,17 @@ class Array {
     return image;
   }
 
+  void check_holds(const std::vector<T>& expected) const {
+    const std::vector<T> got = read();
+    CHECK_EQUAL(got.size(), expected.size());
+    for (size_t i = 0; i < size_; ++i) {
+      CHECK(got[i] == expected[i] || same_bits(&got[i], &expected[i]), "element ", i, " in ",
+            name_of(kind_), " memory is ", got[i], ", expected ", expected[i], ", on ",
+            gm_last_route());
+    }
+  }
+  void check_all(T expected) const { check_holds(std::vector<T>(size_, expected)); }
+
  private:
   static constexpr size_t kGuard = 512;
   size_t bytes() const { return (start_ + size_ + kGuard) * sizeof(T); }

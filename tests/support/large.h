@@ -32,8 +32,11 @@ class LargeProduct {
   // C gets other numbers first, so that an entry that is not written is wrong.
   void run() {
     harness::fill(memory_, Family::kUniform, harness::Operand::kA, 0, c_);
-    CHECK_SUCCESS(gemm<T>(GM_COL_MAJOR, GM_NO_TRANS, GM_NO_TRANS, c_.rows, c_.cols, a_.cols, 1,
-                          a_.data, a_.rows, b_.data, b_.rows, 0, c_.data, c_.rows));
+    multiply();
+  }
+  void multiply() {
+    CHECK_SUCCESS(gemm<T>(kColumns, kN, kN, c_.rows, c_.cols, a_.cols, 1, a_.data, a_.rows, b_.data,
+                          b_.rows, 0, c_.data, c_.rows));
   }
 
   harness::Reference<Product<T>> reference(int64_t entries = harness::kSomeEntries) const {
@@ -58,11 +61,21 @@ class LargeProduct {
   View<T> a_, b_, c_;
 };
 
+// On normal data E does not grow with k, on any route.
+constexpr double kErrorOnNormalData = 12;
+
 // The values of the `kernel` option that name a tensor-core scheme for T.
 template <class T>
 std::vector<std::string> schemes_for() {
   if (sizeof(T) == sizeof(float)) return {"fp16-split"};
   return {"int8-residue", "int8-strassen"};
+}
+
+template <class T>
+std::vector<std::string> schemes_and_default() {
+  std::vector<std::string> kernels = schemes_for<T>();
+  kernels.emplace_back("auto");
+  return kernels;
 }
 
 }  // namespace gm::test

@@ -12,7 +12,16 @@
     if (status != GM_SUCCESS) FAIL(gm_status_string(status), " (", gm_last_error(), ")"); \
   }(call)
 
+#define CHECK_REFUSED(call, message)                                                           \
+  [](gm_status status, const std::string& part) {                                              \
+    CHECK_EQUAL(std::string(gm_status_string(status)), gm_status_string(GM_INVALID_ARGUMENT)); \
+    CHECK_CONTAINS(gm_last_error(), part);                                                     \
+  }(call, message)
+
 namespace gm::test {
+
+constexpr gm_layout kRows = GM_ROW_MAJOR, kColumns = GM_COL_MAJOR;
+constexpr gm_transpose kN = GM_NO_TRANS, kT = GM_TRANS;
 
 template <class T, class Single, class Double>
 constexpr auto for_type(Single* for_float, Double* for_double) {

@@ -51,9 +51,9 @@ std::shared_ptr<void> allocate(Memory kind, size_t bytes) {
   return blocks.emplace_back(allocate_afresh(kind, size));
 }
 
-void copy(Memory other_side, void* to, const void* from, size_t bytes) {
+void copy(Memory memory, void* to, const void* from, size_t bytes) {
   // Only device memory gets a wait: in any other kind a result must be there when its call returns.
-  if (other_side == Memory::kDevice) {
+  if (memory == Memory::kDevice) {
     harness::device::queue_copy(to, from, bytes);
     harness::device::wait();
   } else {

@@ -23,7 +23,8 @@ inline const char* name_of(Memory kind) { return kMemoryNames[static_cast<int>(k
 
 // Aligned to 256 bytes.
 std::shared_ptr<void> allocate(Memory kind, size_t bytes);
-// One side is ordinary memory. If the other is device memory, this waits for the default stream.
-void copy(Memory other_side, void* to, const void* from, size_t bytes);
+// `memory` is the kind of the side that is not ordinary, if any. For device memory this waits for
+// the default stream, then for the copy.
+void copy(Memory memory, void* to, const void* from, size_t bytes);
 
 }  // namespace gm::test

@@ -1,0 +1,96 @@
+// Routing is a pure function, so it is tested for an H100 on any machine.
+#include "core/route.h"
+#include "support/test.h"
+
+namespace gm::test {
+namespace {
+
+constexpr Residence kOnDevice{Memory::kDevice, Memory::kDevice, Memory::kDevice, 0};
+constexpr Residence kOnHost{Memory::kOrdinary, Memory::kOrdinary, Memory::kOrdinary};
+constexpr Machine kH100{16, {}};
+
+template <class T>
+Shape shape(Operation operation, int64_t m, int64_t n, int64_t k) {
+  const View<T> c{nullptr, m, n, 1, m};
+  return shape_of(operation, Operands<T>{1, {nullptr, m, k, 1, m}, {nullptr, k, n, 1, k}, 0, c}, m,
+                  n, k);
+}
+template <class T>
+Shape cube(int64_t n) {
+  return shape<T>(Operation::kProduct, n, n, n);
+}
+
+Options with(Backend backend, std::optional<Kernel> kernel = {}, Math math = Math::kAuto) {
+  Options options;
+  options.backend = backend;
+  options.math = math;
+  options.kernel = kernel;
+  return options;
+}
+
+std::string route(const Shape& problem, const Residence& residence, const Options& options = {},
+                  const Machine& machine = kH100) {
+  const Route chosen = choose_route(problem, residence, options, machine);
+  CHECK(chosen.reason != nullptr && *chosen.reason != '\0');
+  return route_name(chosen.kernel);
+}
+
+TEST(host_memory_goes_to_the_gpu_only_for_much_work) {
+  CHECK_CONTAINS(route(cube<float>(256), kOnHost), "host ");
+  CHECK_CONTAINS(route(shape<float>(Operation::kProduct, 30000, 1, 30000), kOnHost), "host ");
+  CHECK_CONTAINS(route(shape<double>(Operation::kHadamard, 30000, 30000, 1), kOnHost), "host ");
+  CHECK_CONTAINS(route(cube<double>(8192), kOnHost), "gpu ");
+}
+
+TEST(device_memory_stays_on_the_gpu) {
+  CHECK_CONTAINS(route(cube<float>(1), kOnDevice), "gpu ");
+  CHECK_CONTAINS(route(cube<float>(8), {Memory::kOrdinary, Memory::kOrdinary, Memory::kDevice, 0}),
+                 "gpu ");
+}
+
+TEST(the_backend_option_overrules_size_and_memory) {
+  CHECK_EQUAL(route(cube<float>(8192), kOnDevice, with(Backend::kHost)), "host openblas");
+  CHECK_EQUAL(route(cube<float>(8192), kOnDevice, with(Backend::kHost, Kernel::kFp16Split)),
+              "host openblas");
+  CHECK_CONTAINS(route(cube<float>(2), kOnHost, with(Backend::kGpu)), "gpu ");
+  CHECK_CONTAINS(route(cube<float>(2), kOnHost, with(Backend::kGpu, Kernel::kHostLoop)), "gpu ");
+  for (const int64_t n : {2, 8192}) {
+    CHECK_EQUAL(route(cube<double>(n), kOnHost, with(Backend::kCublas)), "gpu cublas");
+  }
+  CHECK_CONTAINS(
+      route(shape<float>(Operation::kHadamard, 9, 9, 1), kOnHost, with(Backend::kCublas)), "gpu ");
+}
+
+TEST(a_forced_kernel_runs_only_what_it_can) {
+  const Options split = with(Backend::kAuto, Kernel::kFp16Split);
+  CHECK_EQUAL(route(cube<float>(7), kOnHost, split), "gpu fp16-split");
+  CHECK(route(cube<double>(8192), kOnDevice, split) != "gpu fp16-split");
+  CHECK(route(shape<float>(Operation::kDot, 9, 9, 1), kOnDevice, split) != "gpu fp16-split");
+  CHECK(route(cube<float>(8192), kOnDevice, with(Backend::kAuto, Kernel::kInt8Residue)) !=
+        "gpu int8-residue");
+}
+
+TEST(native_math_and_other_cards_get_cublas_for_large_products) {
+  Machine older = kH100;
+  older.card.hopper = false;
+  for (const Shape& large : {cube<float>(16384), cube<double>(16384)}) {
+    for (const std::optional<Kernel> kernel :
+         {std::optional<Kernel>(), {Kernel::kFp16Split}, {Kernel::kInt8Strassen}}) {
+      CHECK_EQUAL(route(large, kOnDevice, with(Backend::kAuto, kernel, Math::kNative)),
+                  "gpu cublas");
+      CHECK_EQUAL(route(large, kOnDevice, with(Backend::kAuto, kernel), older), "gpu cublas");
+    }
+  }
+}
+
+TEST(only_options_forbid_the_host_to_take_over) {
+  CHECK(!insists_on_gpu({}));
+  CHECK(!insists_on_gpu(with(Backend::kHost, Kernel::kCublas)));
+  CHECK(!insists_on_gpu(with(Backend::kAuto, Kernel::kOpenBlas)));
+  CHECK(insists_on_gpu(with(Backend::kAuto, Kernel::kCublas)));
+  CHECK(insists_on_gpu(with(Backend::kGpu)));
+  CHECK(insists_on_gpu(with(Backend::kCublas)));
+}
+
+}  // namespace
+}  // namespace gm::test
