@@ -1,0 +1,288 @@
+// Float from FP16: each scaled element is a high half plus a low half, and the product is
+// low x high + high x low + high x high.
+#include <cuda_fp16.h>
+
+#include <cuda/atomic>
+
+#include "gpu/tensor/mainloop.cuh"
+#include "gpu/tensor/schemes.h"
+#include "gpu/tensor/survey.cuh"
+
+namespace gm::gpu::tensor {
+namespace {
+
+constexpr int kStepDepth = Slab<float>::kDepth;  // a step is 32 high halves, then 32 low ones
+constexpr int kClusterWarps = kClusterBlocks * kConsumerWarps;
+// A row's largest element is scaled to between this and twice this, the top of FP16's range.
+constexpr float kScaledSize = 0x1p14F;
+
+// Where the parts of tiles that are split along k meet.
+struct Exchange {
+  float4* sums;
+  int* arrivals;  // for each warp of each split tile
+  int tiles, parts;
+};
+
+struct HalfPacker {
+  static constexpr bool kPacks = true;
+  Packed x, y;
+  Exchange exchange;
+
+  static __device__ float size(const RowFacts<float>& facts) { return facts.largest; }
+
+  __device__ void reset() const {
+    for (unsigned i = threadIdx.x; i < exchange.tiles * kClusterWarps; i += blockDim.x) {
+      exchange.arrivals[i] = 0;
+    }
+  }
+
+  // A NaN from an unfit row stays in its own row or column of D, whose cells are refused.
+  __device__ void pack(Side side, int row, int step, float size,
+                       const float (&values)[kStepDepth]) const {
+    const float scale = size == 0 ? 0 : power_of_two<float>(largest_shift(size, kScaledSize));
+    const Packed& out = side == Side::kX ? x : y;
+#pragma unroll
+    for (int piece = 0; piece < kStepPieces / 2; ++piece) {
+      __half2 high[4];
+      __half2 low[4];
+#pragma unroll
+      for (int pair = 0; pair < 4; ++pair) {
+        const float first = values[8 * piece + 2 * pair] * scale;
+        const float second = values[8 * piece + 2 * pair + 1] * scale;
+        high[pair] = __floats2half2_rn(first, second);
+        low[pair] =
+            __floats2half2_rn(first - __low2float(high[pair]), second - __high2float(high[pair]));
+      }
+      char* first = out.at(0, row, step * kStepPieces);
+      *reinterpret_cast<uint4*>(first + piece * kPieceStride) = bit_cast<uint4>(high);
+      *reinterpret_cast<uint4*>(first + (piece + kStepPieces / 2) * kPieceStride) =
+          bit_cast<uint4>(low);
+    }
+  }
+};
+
+template <int kWidth>
+struct HalfConsumer {
+  static constexpr int kTileWidth = kWidth;
+  static constexpr int kCount = kWidth / 2;  // accumulators in a thread
+  static constexpr int kChunks = kWidth / kWarpSize;
+  // Turns accumulators into whole rows, so that stores are coalesced at any alignment.
+  struct alignas(16) WarpBuffer {
+    float values[kWarpRows][kWarpSize + 8];
+  };
+
+  RowProduct<float> p;
+  const float *x_sizes, *y_sizes;
+  Verdicts verdicts;
+  Exchange exchange;
+
+  __device__ int planes() const { return verdicts.scheme_runs() ? 1 : 0; }
+
+  __device__ void operator()(Feed<HalfConsumer>& feed, const Job& job) const {
+    const int first_row = feed.first_row(job);
+    const int first_column = job.y_tile * kWidth;
+    const int prefetch_step = p.reads_output() ? max(job.first_step, job.end_step - 8) : -1;
+    float total[kCount] = {};
+    float part[kCount];
+    for (int step = job.first_step; step < job.end_step; ++step) {
+      const auto [x, y] = feed.acquire();
+      // Tensor cores truncate as they add. So the small terms go first, and after each step the sum
+      // moves to ordinary registers, which round to nearest.
+      wgmma::begin();
+      wgmma::multiply(part, x.slice(2), y.slice(0), false);
+      wgmma::multiply(part, x.slice(3), y.slice(1), true);
+      wgmma::multiply(part, x.slice(0), y.slice(2), true);
+      wgmma::multiply(part, x.slice(1), y.slice(3), true);
+      wgmma::multiply(part, x.slice(0), y.slice(0), true);
+      wgmma::multiply(part, x.slice(1), y.slice(1), true);
+      wgmma::commit();
+      if (step == prefetch_step) prefetch_output(first_row, first_column);
+      wgmma::wait<0>();
+      feed.release();
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) total[i] += wgmma::settled(part[i]);
+    }
+    if (job.split_tile >= 0 && !gather_parts(total, job, feed.warp())) return;
+    if (p.reads_output()) {
+      store<true>(total, feed.buffer(), first_row, first_column);
+    } else {
+      store<false>(total, feed.buffer(), first_row, first_column);
+    }
+  }
+
+ private:
+  __device__ void prefetch_output(int first_row, int first_column) const {
+    const int row = first_row + lane_id() % kWarpRows;
+    for (int chunk = lane_id() / kWarpRows; chunk < kChunks; chunk += kWarpSize / kWarpRows) {
+      const int column = first_column + chunk * kWarpSize;
+      if (row < p.d().rows && column < p.d().cols) {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(&p.d()(row, column)));
+      }
+    }
+  }
+
+  // True for the warp that finishes last. It adds the parts in their own order, so the bits do not
+  // depend on which one that is.
+  __device__ bool gather_parts(float (&total)[kCount], const Job& job, int warp) const {
+    constexpr int kPartSize = kCount / 4 * kWarpSize;
+    const int meeting = job.split_tile * kClusterWarps + warp;
+    float4* parts = exchange.sums + meeting * exchange.parts * kPartSize + lane_id();
+#pragma unroll
+    for (int i = 0; i < kCount; i += 4) {
+      __stcg(parts + job.part * kPartSize + i / 4 * kWarpSize,
+             {total[i], total[i + 1], total[i + 2], total[i + 3]});
+      total[i] = total[i + 1] = total[i + 2] = total[i + 3] = 0;
+    }
+    __syncwarp();
+    int earlier = 0;
+    if (lane_id() == 0) {
+      earlier = cuda::atomic_ref<int, cuda::thread_scope_device>(exchange.arrivals[meeting])
+                    .fetch_add(1, cuda::memory_order_acq_rel);
+    }
+    if (__shfl_sync(kWholeWarp, earlier, 0) != exchange.parts - 1) return false;
+    __syncwarp();
+#pragma unroll 1
+    for (int part = 0; part < exchange.parts; ++part, parts += kPartSize) {
+#pragma unroll
+      for (int i = 0; i < kCount; i += 4) {
+        const float4 sums = __ldcg(parts + i / 4 * kWarpSize);
+        total[i] += sums.x;
+        total[i + 1] += sums.y;
+        total[i + 2] += sums.z;
+        total[i + 3] += sums.w;
+      }
+    }
+    return true;
+  }
+
+  template <bool kReadsOutput>
+  __device__ void store(const float (&total)[kCount], WarpBuffer& buffer, int first_row,
+                        int first_column) const {
+    const int lane = lane_id();
+    const int rows = static_cast<int>(p.d().rows) - first_row;
+    if (rows <= 0) return;
+    // Everything is loaded before the first store, so that the latencies overlap.
+    const bool any_refused = verdicts.totals->refused > 0;
+    const float upper_unscale = x_sizes[first_row + lane / 4] / kScaledSize;
+    const float lower_unscale = x_sizes[first_row + lane / 4 + 8] / kScaledSize;
+    float column_unscale[kChunks];
+    bool wanted[kChunks];
+#pragma unroll
+    for (int chunk = 0; chunk < kChunks; ++chunk) {
+      const int column = first_column + chunk * kWarpSize + lane;
+      const bool inside = column < p.d().cols;
+      column_unscale[chunk] = inside ? y_sizes[column] / kScaledSize : 0;
+      wanted[chunk] = inside && !(any_refused && verdicts.refuses(first_row, column));
+    }
+    float* const corner = p.d().data + first_row * p.d().row_step + first_column + lane;
+    float old[kChunks][kWarpRows];
+    if constexpr (kReadsOutput) {
+      const float* from = corner;
+#pragma unroll
+      for (int row = 0; row < kWarpRows; ++row, from += p.d().row_step) {
+#pragma unroll
+        for (int chunk = 0; chunk < kChunks; ++chunk) {
+          old[chunk][row] = wanted[chunk] && row < rows ? __ldcs(from + chunk * kWarpSize) : 0;
+        }
+      }
+    }
+#pragma unroll
+    for (int chunk = 0; chunk < kChunks; ++chunk) {
+      __syncwarp();
+#pragma unroll
+      for (int pair = 0; pair < 8; ++pair) {
+        const float unscale = pair % 2 == 0 ? upper_unscale : lower_unscale;
+        const int i = 16 * chunk + 2 * pair;
+        *reinterpret_cast<float2*>(
+            &buffer.values[lane / 4 + pair % 2 * 8][pair / 2 * 8 + lane % 4 * 2]) = {
+            total[i] * unscale, total[i + 1] * unscale};
+      }
+      __syncwarp();
+      const int wanted_rows = wanted[chunk] ? rows : 0;
+      float* to = corner + chunk * kWarpSize;
+#pragma unroll
+      for (int row = 0; row < kWarpRows; ++row, to += p.d().row_step) {
+        float value = p.alpha * (buffer.values[row][lane] * column_unscale[chunk]);
+        if constexpr (kReadsOutput) value += p.beta * old[chunk][row];
+        if (row < wanted_rows) __stcs(to, value);
+      }
+    }
+  }
+};
+
+struct Tiling {
+  int width;
+  Schedule schedule;
+};
+
+// Wide tiles are the most efficient, and narrow ones may fill the last round better.
+Tiling best_tiling(const Card& card, int x_rows, int y_rows, int steps) {
+  constexpr int kOverheadPerStep = 24;  // in columns of the tile
+  Tiling best{};
+  double least = INFINITY;
+  for (const int width : {192, 160, 128}) {
+    const Schedule schedule =
+        with_best_split(whole_tiles(x_rows, y_rows, steps, width), cluster_count(card));
+
+    const double time = duration(schedule, cluster_count(card)) * (width + kOverheadPerStep);
+    if (time < least) {
+      least = time;
+      best = {width, schedule};
+    }
+  }
+  return best;
+}
+
+struct Workspace {
+  static constexpr double kCost = 0.3;  // of the mainloop, as a share of the native time
+  Checklist<float> checklist;
+  HalfPacker packer;
+
+  Workspace(Arena& arena, const Card& card, const Extents& extents)
+      : checklist(arena, extents, kCost) {
+    const int steps = ceil_div(static_cast<int>(extents.depth), kStepDepth);
+    packer.x = take_planes(arena, 1, extents.x, steps);
+    packer.y = take_planes(arena, 1, extents.y, steps);
+    // Room for any tiling, since the blocks at the edges of a product may get another.
+    const int warps = cluster_count(card) * kClusterWarps;
+    packer.exchange.sums = arena.take<float4>(warps * kWarpRows * 192 / 4);
+    packer.exchange.arrivals = arena.take<int>(warps);
+  }
+};
+
+template <int kWidth>
+void multiply(const Queue& queue, const RowProduct<float>& p, const Workspace& space,
+              const Schedule& schedule) {
+  const Checklist<float>& checklist = space.checklist;
+  run_mainloop(queue, space.packer.x, space.packer.y, schedule, 1,
+               HalfConsumer<kWidth>{p, checklist.x.sizes, checklist.y.sizes, checklist.verdicts,
+                                    space.packer.exchange});
+}
+
+}  // namespace
+
+int64_t Fp16Split::scratch_bytes(const Card& card, const Extents& extents, int64_t /*budget*/) {
+  Arena arena;
+  const Workspace measured(arena, card, extents);
+  return arena.used();
+}
+
+Verdicts Fp16Split::run(const Queue& queue, const RowProduct<float>& p, void* scratch,
+                        int64_t /*bytes*/) {
+  Arena arena(scratch);
+  Workspace space(arena, queue.card(), p.extents());
+  HalfPacker& packer = space.packer;
+  const auto [width, schedule] =
+      best_tiling(queue.card(), packer.x.rows, packer.y.rows, packer.x.steps);
+  packer.exchange.tiles = schedule.split_tiles;
+  packer.exchange.parts = schedule.parts;
+  check_data(queue, p, space.checklist, packer, fp16_requirements(static_cast<int>(p.x().cols)));
+  switch (width) {
+    case 128: multiply<128>(queue, p, space, schedule); break;
+    case 160: multiply<160>(queue, p, space, schedule); break;
+    default: multiply<192>(queue, p, space, schedule);
+  }
+  return space.checklist.verdicts;
+}
+
+}  // namespace gm::gpu::tensor

@@ -1,0 +1,179 @@
+// Floats are widened too: Hopper's FP64 tensor cores are as fast as its FP32 units.
+#include "gpu/tensor/barrier.cuh"
+#include "gpu/tensor/fp64_tiles.h"
+#include "gpu/tensor/schedule.h"
+#include "gpu/tensor/slab.cuh"
+
+namespace gm::gpu {
+namespace tensor {
+namespace {
+
+// The certificates of the most recent calls, each in the slot of its serial number.
+struct Slot {
+  uint64_t serial;
+  gm_certificate certificate;
+};
+constexpr int kSlots = 1 << 14;
+__device__ Slot slots[kSlots];
+
+__device__ void record(const ReceiptEntry& entry, const Verdicts& verdicts) {
+  Slot& slot = slots[entry.serial % kSlots];
+  if (entry.is_first) slot = {entry.serial, {}};
+  gm_certificate& certificate = slot.certificate;
+  certificate.tiles += verdicts.cells();
+  certificate.refused += verdicts.scheme_runs() ? verdicts.totals->refused : verdicts.cells();
+  if (verdicts.scheme_runs() && entry.level_zero_moduli > 0) {
+    certificate.moduli = max(certificate.moduli, entry.level_zero_moduli + verdicts.totals->level);
+  }
+}
+
+// Each warp fetches one slab of a stage, four of X and four of Y, and computes 64 x 32 entries.
+// Barriers on the stages let the warps drift apart, so that one multiplies while another loads.
+constexpr int kWarps = 8;
+constexpr int kStages = 4;
+constexpr int kFetchAhead = 2;
+
+template <class T>
+struct Memory {
+  Slab<T> slabs[kStages][kWarps];
+  Ring<kStages> ring;
+};
+
+__device__ void multiply(double (&d)[4], const double (&a)[4], const double (&b)[2]) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9},"
+      " {%0,%1,%2,%3};"
+      : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
+      : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
+}
+
+template <class T>
+__device__ void multiply_slabs(double (&sums)[4][4][4], const Slab<T>* x, const Slab<T>& y) {
+  // Any order of k will do if X and Y agree on it, and this one avoids bank conflicts.
+  constexpr int kRun = Slab<T>::kDepth / 4;
+  const int row = lane_id() / 4;
+#pragma unroll
+  for (int pair = 0; pair < kRun; pair += 2) {
+    const int term = lane_id() % 4 * kRun + pair;
+    double b[4][2];
+#pragma unroll
+    for (int j = 0; j < 4; ++j) {
+      b[j][0] = y.values[8 * j + row][term];
+      b[j][1] = y.values[8 * j + row][term + 1];
+    }
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const T* upper = x[i / 2].values[i % 2 * 16 + row] + term;
+      const T* lower = x[i / 2].values[i % 2 * 16 + row + 8] + term;
+      const double a[4] = {upper[0], lower[0], upper[1], lower[1]};
+#pragma unroll
+      for (int j = 0; j < 4; ++j) multiply(sums[i][j], a, b[j]);
+    }
+  }
+}
+
+template <class T>
+__device__ void store(const RowProduct<T>& p, const double (&sums)[4][4][4], int64_t first_row,
+                      int64_t first_column) {
+#pragma unroll
+  for (int i = 0; i < 8; ++i) {
+    const int64_t row = first_row + 8 * i + lane_id() / 4;
+    const auto column = [&](int j) { return first_column + j / 2 * 8 + lane_id() % 4 * 2 + j % 2; };
+    const auto inside = [&](int j) { return row < p.d().rows && column(j) < p.d().cols; };
+    T* to = p.d().data + row * p.d().row_step;
+    T entries[8];
+#pragma unroll
+    for (int j = 0; j < 8; ++j) entries[j] = p.reads_output() && inside(j) ? to[column(j)] : 0;
+#pragma unroll
+    for (int j = 0; j < 8; ++j) {
+      p.update(entries[j], static_cast<T>(sums[i / 2][j / 2][i % 2 * 2 + j % 2]));
+      if (inside(j)) to[column(j)] = entries[j];
+    }
+  }
+}
+
+template <class T>
+__global__ __launch_bounds__(kWarps* kWarpSize,
+                             1) void fp64_tiles_kernel(const __grid_constant__ RowProduct<T> p,
+                                                       const Verdicts verdicts,
+                                                       const ReceiptEntry entry) {
+  constexpr int kDepth = Slab<T>::kDepth;
+  extern __shared__ __align__(128) char shared_memory[];
+  auto& memory = *reinterpret_cast<Memory<T>*>(shared_memory);
+  memory.ring.initialise(kWarps * kWarpSize, kWarps);
+  __syncthreads();
+  await_earlier_kernels();
+  const bool judged = verdicts.totals != nullptr;
+  if (judged && blockIdx.x == 0 && threadIdx.x == 0) record(entry, verdicts);
+  const bool listed = judged && verdicts.scheme_runs();
+  const auto x_cells = ceil_div<int64_t>(p.d().rows, kCellSize);
+  const auto y_cells = ceil_div<int64_t>(p.d().cols, kCellSize);
+  const int64_t cells = listed ? verdicts.totals->refused : x_cells * y_cells;
+  const auto steps = ceil_div<int64_t>(p.x().cols, kDepth);
+  const int warp = warp_id();
+  RingPosition<kStages> filling;
+  RingPosition<kStages> reading;
+
+  for (int64_t index = blockIdx.x; index < cells; index += gridDim.x) {
+    const Position<int64_t> cell =
+        listed ? Position<int64_t>{verdicts.refused_cells[index] / verdicts.y_cells,
+                                   verdicts.refused_cells[index] % verdicts.y_cells}
+               : banded_position<int64_t>(index, x_cells, y_cells, 12);
+    const View<const T>& operand = warp < 4 ? p.x() : p.y();
+    const int64_t strip = (warp < 4 ? cell.x : cell.y) * kCellSize + warp % 4 * kStripRows;
+    double sums[4][4][4] = {};
+    for (int64_t step = -kFetchAhead; step < steps; ++step) {
+      if (step + kFetchAhead < steps) {
+        memory.ring.await_empty(filling);
+        memory.slabs[filling.stage][warp].fetch(operand, strip, (step + kFetchAhead) * kDepth);
+        cuda::ptx::cp_async_mbarrier_arrive_noinc(&memory.ring.full[filling.stage]);
+        filling.advance();
+      }
+      if (step < 0) continue;
+      memory.ring.await_full(reading);
+      const Slab<T>* stage = memory.slabs[reading.stage];
+      multiply_slabs(sums, stage + warp / 4 * 2, stage[4 + warp % 4]);
+      __syncwarp();
+      if (lane_id() == 0) cuda::ptx::mbarrier_arrive(&memory.ring.empty[reading.stage]);
+      reading.advance();
+    }
+    store(p, sums, cell.x * kCellSize + warp / 4 * 64, cell.y * kCellSize + warp % 4 * 32);
+  }
+}
+
+}  // namespace
+
+template <class T>
+void compute_refused_cells(const Queue& queue, const RowProduct<T>& p, const Verdicts& verdicts,
+                           const ReceiptEntry& entry) {
+  const int64_t cells =
+      ceil_div<int64_t>(p.d().rows, kCellSize) * ceil_div<int64_t>(p.d().cols, kCellSize);
+  const auto blocks = static_cast<unsigned>(std::min<int64_t>(cells, queue.card().multiprocessors));
+  launch(queue, fp64_tiles_kernel<T>, {blocks, kWarps * kWarpSize, sizeof(Memory<T>)}, p, verdicts,
+         entry);
+}
+
+#define GM_INSTANTIATE(T)                                                                  \
+  template void compute_refused_cells(const Queue&, const RowProduct<T>&, const Verdicts&, \
+                                      const ReceiptEntry&);
+GM_FOR_EACH_TYPE(GM_INSTANTIATE)
+
+}  // namespace tensor
+
+gm_certificate read_certificate(const Queue& queue, const Receipt& receipt) {
+  if (queue.capturing()) {
+    fail(GM_INVALID_ARGUMENT, "the stream is being captured, so the GPU has not seen the data");
+  }
+  tensor::Slot slot{};
+  check(cudaMemcpyFromSymbolAsync(&slot, tensor::slots, sizeof slot,
+                                  receipt.serial % tensor::kSlots * sizeof slot,
+                                  cudaMemcpyDeviceToHost, queue.stream()),
+        "reading the certificate");
+  queue.wait();
+  if (slot.serial != receipt.serial) {
+    fail(GM_INVALID_ARGUMENT, "the last routine has not run on this thread's stream, or ",
+         tensor::kSlots, " later ones have replaced its certificate");
+  }
+  return slot.certificate;
+}
+
+}  // namespace gm::gpu

@@ -1,0 +1,87 @@
+// Which tile of the result each cluster of the mainloop computes, and when.
+#pragma once
+#include <algorithm>
+
+#include "core/portable.h"
+
+namespace gm::gpu::tensor {
+
+constexpr int kTileRows = 128;     // of X, for one block
+constexpr int kClusterBlocks = 2;  // they take neighbouring tiles, and share their rows of Y
+constexpr int kClusterRows = kClusterBlocks * kTileRows;
+
+constexpr int kBandTiles = 8;  // about the square root of the clusters on a card
+
+template <class Int>
+struct Position {
+  Int x, y;
+};
+
+// Tiles run in bands, to and fro, so that those running at once form a square and share their
+// operands through L2.
+template <class Int>
+GM_HOST_DEVICE Position<Int> banded_position(Int index, Int x_tiles, Int y_tiles, Int band_height) {
+  const Int band = index / (band_height * y_tiles);
+  const Int within = index % (band_height * y_tiles);
+  const Int height = std::min(band_height, x_tiles - band * band_height);
+  const Int y = within / height;
+  return {band * band_height + within % height, band % 2 == 0 ? y : y_tiles - 1 - y};
+}
+
+// Steps [first_step, end_step) of one cluster's tile in one plane.
+struct Job {
+  int plane, x_tile, y_tile, first_step, end_step;
+  int split_tile, part;  // split_tile counts the tiles that are split along k; -1 for the others
+};
+
+// If the tiles leave most clusters idle in the last round, that round's are split along k.
+struct Schedule {
+  int x_tiles, y_tiles, steps;
+  int split_tiles = 0, parts = 1;
+
+  GM_HOST_DEVICE int tiles() const { return x_tiles * y_tiles; }
+  GM_HOST_DEVICE int jobs(int planes) const {
+    return planes == 0 ? 0 : planes * tiles() + split_tiles * (parts - 1);
+  }
+
+  // Only a schedule of one plane may have split tiles.
+  GM_HOST_DEVICE Job job(int index) const {
+    const int whole = tiles() - split_tiles;
+    const bool split = split_tiles > 0 && index >= whole;
+    const int split_tile = split ? (index - whole) % split_tiles : -1;
+    const int part = split ? (index - whole) / split_tiles : 0;
+    const int tile = split ? whole + split_tile : index % tiles();
+    const Position<int> at = banded_position(tile, x_tiles, y_tiles, kBandTiles);
+    if (!split) return {index / tiles(), at.x, at.y, 0, steps, -1, 0};
+    return {0, at.x, at.y, steps * part / parts, steps * (part + 1) / parts, split_tile, part};
+  }
+};
+
+inline Schedule whole_tiles(int x_rows, int y_rows, int steps, int tile_width) {
+  return {ceil_div(x_rows, kClusterRows), ceil_div(y_rows, tile_width), steps};
+}
+
+// In units of one step of one tile.
+inline double duration(const Schedule& schedule, int clusters) {
+  constexpr double kEpilogue = 2.5;
+  constexpr double kExchange = 1.5;  // for each part that the last one to finish must read
+  const int rounds = ceil_div(schedule.tiles() - schedule.split_tiles, clusters);
+  const double whole = rounds * (schedule.steps + kEpilogue);
+  if (schedule.split_tiles == 0) return whole;
+  return whole + ceil_div(schedule.steps, schedule.parts) + kEpilogue +
+         kExchange * (schedule.parts + 1);
+}
+
+inline Schedule with_best_split(const Schedule& whole, int clusters) {
+  Schedule best = whole;
+  Schedule split = whole;
+  split.split_tiles = whole.tiles() % clusters;
+  if (split.split_tiles == 0) return whole;
+  const int most_parts = std::min(clusters / split.split_tiles, whole.steps);
+  for (split.parts = 2; split.parts <= most_parts; ++split.parts) {
+    if (duration(split, clusters) < duration(best, clusters)) best = split;
+  }
+  return best;
+}
+
+}  // namespace gm::gpu::tensor
