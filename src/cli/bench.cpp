@@ -128,6 +128,7 @@ bool bench(const Words& words) {
            " memory needs a GPU; `gpumat info` says why there is none");
     }
   }
+  require_valid_variables();
   return Bench(groups, method, csv).run();
 }
 

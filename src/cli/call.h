@@ -12,6 +12,11 @@ inline void require(gm_status status) {
   if (status != GM_SUCCESS) fail(status, gm_last_error());
 }
 
+// A bad GPUMAT_* variable fails every call, even this empty one, so it is reported once, up front.
+inline void require_valid_variables() {
+  require(gm_sgemv(GM_COL_MAJOR, GM_NO_TRANS, 0, 0, 0, nullptr, 1, nullptr, 1, 0, nullptr, 1));
+}
+
 template <class T>
 class Call {
  public:

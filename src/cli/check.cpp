@@ -86,11 +86,13 @@ class Checker {
       ++passed_[gm_last_route()];
       return "";
     } catch (const Failure& failure) {
-      std::string message = text("call ", index, ", ", c.description(), " data in");
-      for (const Memory memory : memories) message += text(" ", name_in(kMemoryNames, memory));
-      message += text(" memory: ", failure.what());
+      std::string message = text("call ", index, " (", c.description());
+      for (size_t array = 0; array < memories.size(); ++array) {
+        message += text(" ", "abc"[array], "=", name_in(kMemoryNames, memories[array]));
+      }
+      message += text("): ", failure.what());
       if (failure.status() != GM_VERIFY_FAILED) fail(failure.status(), message);
-      return text(message, " (on ", gm_last_route(), ")");
+      return text(message, "; the route was ", gm_last_route());
     }
   }
 
@@ -146,6 +148,7 @@ bool check(const Words& words) {
   const int64_t limit =
       std::min(count.value_or(seconds ? INT64_MAX : kDefaultCount), INT64_MAX - first);
 
+  require_valid_variables();
   require(gm_set_option("verify", "1"));
   Checker checker(seed);
   Progress progress;
