@@ -23,7 +23,7 @@ $(BUILD)/tests/api-tests: $(API_OBJECTS) $(HARNESS) | $(LIBRARY)
 	$(CXX) $(LDFLAGS) $^ -L$(BUILD)/lib -lgpumat $(TEST_LIBS) -o $@
 
 .PHONY: test test-programs
-test-programs: $(BUILD)/tests/unit-tests $(BUILD)/tests/api-tests
+test-programs: $(BUILD)/tests/unit-tests $(BUILD)/tests/api-tests $(COMMAND)
 test: test-programs
 	tests/run.sh $(BUILD)
 

@@ -1,0 +1,85 @@
+// The gpumat command, as a user runs it. The GPU is hidden, so that the routes are known.
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "support/test.h"
+
+namespace gm::test {
+namespace {
+
+// What the command prints on both streams, given that it exits with `expected_status`.
+std::string gpumat(const std::string& arguments, int expected_status = 0,
+                   const std::string& variables = "") {
+  const Doing doing(variables, " gpumat ", arguments);
+  const std::string line =
+      text("tests=$(dirname \"$(readlink /proc/$PPID/exe)\"); CUDA_VISIBLE_DEVICES= ", variables,
+           " \"$tests/../bin/gpumat\" 2>&1 ", arguments);
+  FILE* pipe = popen(line.c_str(), "r");
+  CHECK(pipe != nullptr);
+  std::string output;
+  for (int letter = 0; (letter = std::fgetc(pipe)) != EOF;) output += static_cast<char>(letter);
+  const int status = pclose(pipe);
+  CHECK(WIFEXITED(status) && WEXITSTATUS(status) == expected_status, output);
+  return output;
+}
+
+int64_t lines_in(const std::string& output) {
+  return std::count(output.begin(), output.end(), '\n');
+}
+
+TEST(info_says_what_is_missing_and_what_is_set) {
+  const std::string output = gpumat("info", 0, "GPUMAT_MATH=native");
+  CHECK_CONTAINS(output, "GPU: missing (");
+  CHECK_CONTAINS(output, "math: \"native\" from GPUMAT_MATH");
+  CHECK_CONTAINS(gpumat("info", 1, "GPUMAT_MATH=fast"), "must be one of: auto, native");
+}
+
+TEST(check_counts_its_calls) {
+  CHECK_CONTAINS(gpumat("check --count 40 --seed 3"), "PASSED: 40 of 40 calls");
+}
+
+TEST(bench_has_a_row_for_each_combination_and_each_mean) {
+  const std::string output = gpumat("bench --csv --seconds 0 --type all --trans all 5x2^3x7");
+  CHECK_EQUAL(lines_in(output), 1 + 2 * (4 + 1));
+  CHECK_CONTAINS(output, "\nsgemm,5x8x7,NT,1,col,0,0,normal,ordinary,");
+  CHECK_CONTAINS(output, "\ndgemm,5x8x7,mean,");
+}
+
+// It exits with 1 if the library and the reference read the arrays differently.
+TEST(bench_measures_every_routine_in_every_layout) {
+  const std::string options = "bench --csv --seconds 0 --layout all --pad 0,3 --trans all ";
+  CHECK_EQUAL(lines_in(gpumat(options + "--routine gemv,had,gedot 9x4")), 1 + 4 * (3 + 5 + 1));
+  CHECK_EQUAL(lines_in(gpumat(options + "--batch 3 --beta -2 9x4x6")), 1 + 4 * 5);
+}
+
+TEST(bench_filters_a_suite) {
+  const std::string output =
+      gpumat("bench small --csv --seconds 0 --type d --routine gemm --min 16 --max 32");
+  CHECK_EQUAL(lines_in(output), 3);
+  CHECK_CONTAINS(output, "\ndgemm,16x16x16,");
+  CHECK_CONTAINS(output, "\ndgemm,32x32x32,");
+}
+
+TEST(case_and_spaces_do_not_matter) {
+  CHECK_CONTAINS(gpumat("BENCH --csv --seconds ' 0' --type ' Double ' --trans TN ' 2 X 3x4'"),
+                 "\ndgemm,2x3x4,TN,");
+}
+
+TEST(mistakes_are_named) {
+  CHECK_CONTAINS(gpumat("", 2), "a command is needed");
+  CHECK_CONTAINS(gpumat("bench 3x4", 2), "MxNxK, not \"3x4\"");
+  CHECK_CONTAINS(gpumat("bench 0", 2), "\"0\" is not a whole number");
+  CHECK_CONTAINS(gpumat("bench 2^40", 2), "needs over 2^48 elements");
+  CHECK_CONTAINS(gpumat("bench big", 2), "nor a suite: sgemm, dgemm");
+  CHECK_CONTAINS(gpumat("bench --type half", 2), "--type: \"half\" is not one of: float, double");
+  CHECK_CONTAINS(gpumat("check --count", 2), "\"--count\" needs a value");
+  CHECK_CONTAINS(gpumat("check --fast", 2), "\"--fast\" is not an option");
+  CHECK_CONTAINS(gpumat("bench --memory device 4", 1), "device memory needs a GPU");
+  CHECK_EQUAL(lines_in(gpumat("bench small", 1, "GPUMAT_BACKEND=tpu")), 1);
+  CHECK_CONTAINS(gpumat("info >/dev/full", 1), "could not be written");
+}
+
+}  // namespace
+}  // namespace gm::test
