@@ -41,6 +41,7 @@ Words read_options(Words words, const std::vector<Option>& options,
   constexpr int kOperand = 1;
   constexpr int kFirstCode = 256;  // past every letter
   std::vector<option> table;
+  table.reserve(options.size() + 2);
   for (const Option& each : options) {
     table.push_back({each.name, each.value == nullptr ? no_argument : required_argument, nullptr,
                      kFirstCode + static_cast<int>(table.size())});

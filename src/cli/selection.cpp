@@ -44,11 +44,8 @@ template <class Value>
 void vary(std::vector<Case>& cases, Value Case::*member, const std::vector<Value>& values) {
   if (values.empty()) return;
   std::vector<Case> varied;
-  for (Case c : cases) {
-    for (const Value& value : values) {
-      c.*member = value;
-      varied.push_back(c);
-    }
+  for (const Case& c : cases) {
+    for (const Value& value : values) varied.emplace_back(c).*member = value;
   }
   cases = std::move(varied);
 }
