@@ -22,6 +22,7 @@ constexpr int64_t kBlockGrain = 256;
 template <class Fits>
 std::optional<Extents> plan_blocks(const Extents& whole, int64_t most_depth, Fits fits) {
   const std::array sizes{whole.x, whole.y, whole.depth};
+  // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): it loses track of temporaries
   std::array counts{ceil_div(whole.x, kMostBlockRows), ceil_div(whole.y, kMostBlockRows),
                     ceil_div(whole.depth, most_depth)};
   for (;;) {
