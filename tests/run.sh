@@ -9,11 +9,13 @@ unset GPUMAT_{BACKEND,MATH,KERNEL,LOG,VERIFY,SCRATCH}
 jobs=${GPUMAT_TEST_JOBS:-$((($(nproc) + 1) / 2))}
 logs=$(mktemp -d)
 trap 'rm -rf "$logs"' EXIT
+trap 'wait; exit 1' TERM # under `timeout`, each group still says where it was
 
 # Prints what went wrong and what was measured, but not CMocka's line for each test.
 run_group() {
   local program=$1 group=$2 log=$logs/${1##*/}-$2 start=$SECONDS status counts
   shift 2
+  trap : TERM
   "$program" "$@" >"$log" 2>&1
   status=$?
   counts=$(grep -E '^[0-9]+ passed, ' "$log")
