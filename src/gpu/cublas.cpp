@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/shared_library.h"
+#include "gpu/check.h"
 #include "gpu/context.h"
 
 namespace gm::gpu {
@@ -21,6 +22,7 @@ const SharedLibrary& library() {
 
 struct Common {
   decltype(&cublasCreate_v2) create = GM_CUBLAS_FUNCTION(cublasCreate_v2);
+  decltype(&cublasDestroy_v2) destroy = GM_CUBLAS_FUNCTION(cublasDestroy_v2);
   decltype(&cublasSetStream_v2) set_stream = GM_CUBLAS_FUNCTION(cublasSetStream_v2);
   decltype(&cublasSetWorkspace_v2) set_workspace = GM_CUBLAS_FUNCTION(cublasSetWorkspace_v2);
   decltype(&cublasSetMathMode) set_math_mode = GM_CUBLAS_FUNCTION(cublasSetMathMode);
@@ -63,15 +65,17 @@ void check(cublasStatus_t status, const char* doing) {
 
 class BorrowedHandle {
  public:
-  explicit BorrowedHandle(CublasHandles& owner) : owner_(owner), handle_(owner.borrow()) {}
+  explicit BorrowedHandle(const Queue& queue)
+      : owner_(queue.context().cublas_handles()), handle_(owner_.borrow(queue)) {}
   ~BorrowedHandle() { owner_.give_back(handle_); }
   BorrowedHandle(const BorrowedHandle&) = delete;
   BorrowedHandle& operator=(const BorrowedHandle&) = delete;
-  cublasHandle_t get() const { return handle_; }
+  cublasHandle_t get() const { return handle_.cublas; }
+  bool roams() const { return !handle_.stream_id; }
 
  private:
   CublasHandles& owner_;
-  cublasHandle_t handle_;
+  CublasHandles::Handle handle_;
 };
 
 template <class T>
@@ -98,35 +102,55 @@ cublasStatus_t call(const Routines<T>& cublas, cublasHandle_t handle, const Prod
 
 }  // namespace
 
-cublasHandle_t CublasHandles::borrow() {
+CublasHandles::Handle CublasHandles::borrow(const Queue& queue) {
+  constexpr int kMostDedicated = 8;  // each holds a workspace of 32 MiB
+  std::optional<unsigned long long> id;
+  if (!queue.capturing())
+    gpu::check(cudaStreamGetId(queue.stream(), &id.emplace()), "examining the stream");
   const std::lock_guard lock(mutex_);
-  cublasHandle_t handle = nullptr;
-  if (idle_.empty()) {
-    idle_.reserve(++made_);  // so that giving back cannot fail
-    check(common().create(&handle), "starting");
-  } else {
-    handle = idle_.back();
-    idle_.pop_back();
+  const auto idle_one = [&] {
+    return std::find_if(idle_.begin(), idle_.end(),
+                        [&](const Handle& one) { return one.stream_id == id; });
+  };
+  if (idle_one() == idle_.end() && dedicated_ == kMostDedicated) id.reset();
+  if (const auto found = idle_one(); found != idle_.end()) {
+    const Handle handle = *found;
+    idle_.erase(found);
+    return handle;
   }
+  Handle handle{nullptr, id};
+  check(common().create(&handle.cublas), "starting");
+  common().set_stream(handle.cublas, queue.stream());  // fails only for a null handle
+  dedicated_ += id ? 1 : 0;
   return handle;
 }
 
-void CublasHandles::give_back(cublasHandle_t handle) {
+void CublasHandles::give_back(const Handle& handle) {
   const std::lock_guard lock(mutex_);
   idle_.push_back(handle);
+}
+
+void CublasHandles::destroy_idle() {
+  const std::lock_guard lock(mutex_);
+  for (const Handle& handle : idle_) {
+    common().destroy(handle.cublas);
+    dedicated_ -= handle.stream_id ? 1 : 0;
+  }
+  idle_.clear();
 }
 
 template <class T>
 void cublas_multiply(Queue& queue, const Product<T>& p) {
   static const Routines<T> cublas;
-  const BorrowedHandle handle(queue.context().cublas_handles());
-  // cuBLAS repeats its bits only if no other stream shares its workspace. 32 MiB is the size that
-  // its manual recommends for Hopper.
-  const int64_t bytes = std::min(int64_t{32} << 20, queue.scratch_left());
+  const BorrowedHandle handle(queue);
+  // The size that cuBLAS gives itself on Hopper.
+  const int64_t bytes = handle.roams() ? std::min(int64_t{32} << 20, queue.scratch_left()) : 0;
   const Scratch workspace(queue, bytes);
-  check(common().set_stream(handle.get(), queue.stream()), "taking the stream");
-  check(common().set_workspace(handle.get(), workspace.data(), workspace ? bytes : 0),
-        "taking its workspace");
+  if (handle.roams()) {
+    check(common().set_stream(handle.get(), queue.stream()), "taking the stream");
+    check(common().set_workspace(handle.get(), workspace.data(), workspace ? bytes : 0),
+          "taking its workspace");
+  }
   check(common().set_math_mode(handle.get(), cublas.math), "setting its mode");
   check(call(cublas, handle.get(), p), "multiplying");
 }

@@ -9,16 +9,28 @@ struct cublasContext;
 
 namespace gm::gpu {
 
-// A context's idle handles. A call borrows one, so no two threads ever share a handle.
+// A context's handles. A call borrows one, so no two threads ever share a handle.
+//
+// cuBLAS repeats its bits only if no other stream shares its workspace. So the first streams get
+// handles of their own, which also spares each call the set-up. The others share roaming handles,
+// and bring a workspace from the scratch.
 class CublasHandles {
  public:
-  cublasContext* borrow();
-  void give_back(cublasContext* handle);
+  struct Handle {
+    cublasContext* cublas;
+    std::optional<unsigned long long> stream_id;  // none if it roams
+  };
+
+  // A capture gets a roaming handle, since its graph may be launched on any stream.
+  Handle borrow(const Queue& queue);
+  void give_back(const Handle& handle);
+  // The context must be current.
+  void destroy_idle();
 
  private:
   std::mutex mutex_;
-  std::vector<cublasContext*> idle_;
-  size_t made_ = 0;
+  std::vector<Handle> idle_;
+  int dedicated_ = 0;
 };
 
 template <class T>
