@@ -11,7 +11,8 @@ constexpr double kFp16Flops = 660e12;
 constexpr double kInt8Flops = 1550e12;
 constexpr double kBytesPerSecond = 2.7e12;
 
-constexpr int kUsualModuli = 14;
+// Between the 14 that most data needs and the 15 that skewed data needs.
+constexpr double kModuli = 14.5;
 
 // cuBLAS's launch, first loads and last stores.
 constexpr double kCublasFixedSeconds = 4e-6;
@@ -49,11 +50,11 @@ double fp16_seconds(int64_t m, int64_t n, int64_t k) {
   return kFixedSeconds + packing + mainloop + 4 * s.m * s.n / kBytesPerSecond;
 }
 
-double residue_seconds(int64_t m, int64_t n, int64_t k, bool strassen, int moduli) {
+double residue_seconds(int64_t m, int64_t n, int64_t k, bool strassen) {
   constexpr double kFixedSeconds = 20e-6;  // seven kernels in a row
   constexpr double kEpilogueDepth = 256;   // a tile's epilogue takes as long as this much of k
   const int64_t cuts = strassen ? 2 : 1;
-  const double planes = moduli * (strassen ? 7 : 1);
+  const double planes = kModuli * (strassen ? 7 : 1);
   const Sizes s = sizes_of(m, n, k);
   Sizes block = padded(ceil_div(m, cuts), ceil_div(n, cuts), ceil_div(k, cuts), 256, 256, 128);
   // The inputs are read twice; their residues are written, and those of C read back.
@@ -76,15 +77,14 @@ std::optional<Kernel> scheme_that_beats_cublas(const Shape& shape, const Card& /
   if (shape.element_bytes == sizeof(float)) {
     return fp16_seconds(m, n, k) < to_beat ? std::optional(Kernel::kFp16Split) : std::nullopt;
   }
-  const double direct = residue_seconds(m, n, k, false, kUsualModuli);
-  const double strassen = residue_seconds(m, n, k, true, kUsualModuli);
+  const double direct = residue_seconds(m, n, k, false);
+  const double strassen = residue_seconds(m, n, k, true);
   if (std::min(direct, strassen) >= to_beat) return std::nullopt;
   return strassen < direct ? Kernel::kInt8Strassen : Kernel::kInt8Residue;
 }
 
-double residue_cost(int64_t m, int64_t n, int64_t k, bool strassen, int moduli) {
-  return residue_seconds(m, n, k, strassen, moduli) /
-         cublas_seconds(sizes_of(m, n, k), sizeof(double));
+double residue_cost(int64_t m, int64_t n, int64_t k, bool strassen) {
+  return residue_seconds(m, n, k, strassen) / cublas_seconds(sizes_of(m, n, k), sizeof(double));
 }
 
 }  // namespace gm

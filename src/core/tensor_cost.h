@@ -14,6 +14,6 @@ constexpr int kLeastSchemeDepth = 64;
 std::optional<Kernel> scheme_that_beats_cublas(const Shape& shape, const Card& card);
 
 // The residue scheme's time, as a share of the time of native arithmetic.
-double residue_cost(int64_t m, int64_t n, int64_t k, bool strassen, int moduli);
+double residue_cost(int64_t m, int64_t n, int64_t k, bool strassen);
 
 }  // namespace gm

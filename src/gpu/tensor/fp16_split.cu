@@ -64,6 +64,7 @@ struct HalfPacker {
 template <int kWidth>
 struct HalfConsumer {
   static constexpr int kTileWidth = kWidth;
+
   static constexpr int kCount = kWidth / 2;  // accumulators in a thread
   static constexpr int kChunks = kWidth / kWarpSize;
   // Turns accumulators into whole rows, so that stores are coalesced at any alignment.
@@ -96,6 +97,7 @@ struct HalfConsumer {
       wgmma::multiply(part, x.slice(0), y.slice(0), true);
       wgmma::multiply(part, x.slice(1), y.slice(1), true);
       wgmma::commit();
+      feed.pass_turn();
       if (step == prefetch_step) prefetch_output(first_row, first_column);
       wgmma::wait<0>();
       feed.release();
@@ -204,7 +206,7 @@ struct HalfConsumer {
       for (int row = 0; row < kWarpRows; ++row, to += p.d().row_step) {
         float value = p.alpha * (buffer.values[row][lane] * column_unscale[chunk]);
         if constexpr (kReadsOutput) value += p.beta * old[chunk][row];
-        if (row < wanted_rows) __stcs(to, value);
+        if (row < wanted_rows) *to = value;
       }
     }
   }
@@ -255,6 +257,7 @@ void multiply(const Queue& queue, const RowProduct<float>& p, const Workspace& s
               const Schedule& schedule) {
   const Checklist<float>& checklist = space.checklist;
   run_mainloop(queue, space.packer.x, space.packer.y, schedule, 1,
+               &checklist.verdicts.totals->finished_jobs,
                HalfConsumer<kWidth>{p, checklist.x.sizes, checklist.y.sizes, checklist.verdicts,
                                     space.packer.exchange});
 }

@@ -1,8 +1,8 @@
 // Floats are widened too: Hopper's FP64 tensor cores are as fast as its FP32 units.
 #include "gpu/tensor/barrier.cuh"
 #include "gpu/tensor/fp64_tiles.h"
+#include "gpu/tensor/roles.cuh"
 #include "gpu/tensor/schedule.h"
-#include "gpu/tensor/slab.cuh"
 
 namespace gm::gpu {
 namespace tensor {
@@ -27,15 +27,15 @@ __device__ void record(const ReceiptEntry& entry, const Verdicts& verdicts) {
   }
 }
 
-// Each warp fetches one slab of a stage, four of X and four of Y, and computes 64 x 32 entries.
-// Barriers on the stages let the warps drift apart, so that one multiplies while another loads.
-constexpr int kWarps = 8;
+// A stage is four slabs of X and four of Y. One warpgroup fetches them, and each of eight more
+// warps computes 64 x 32 entries.
+constexpr int kStrips = kCellSize / kStripRows;
+// The copies pass through L1, so more stages would leave them too little of it.
 constexpr int kStages = 4;
-constexpr int kFetchAhead = 2;
 
 template <class T>
 struct Memory {
-  Slab<T> slabs[kStages][kWarps];
+  Slab<T> x[kStages][kStrips], y[kStages][kStrips];
   Ring<kStages> ring;
 };
 
@@ -91,53 +91,62 @@ __device__ void store(const RowProduct<T>& p, const double (&sums)[4][4][4], int
   }
 }
 
-template <class T>
-__global__ __launch_bounds__(kWarps* kWarpSize,
-                             1) void fp64_tiles_kernel(const __grid_constant__ RowProduct<T> p,
-                                                       const Verdicts verdicts,
-                                                       const ReceiptEntry entry) {
-  constexpr int kDepth = Slab<T>::kDepth;
-  extern __shared__ __align__(128) char shared_memory[];
-  auto& memory = *reinterpret_cast<Memory<T>*>(shared_memory);
-  memory.ring.initialise(kWarps * kWarpSize, kWarps);
-  __syncthreads();
-  await_earlier_kernels();
-  const bool judged = verdicts.totals != nullptr;
-  if (judged && blockIdx.x == 0 && threadIdx.x == 0) record(entry, verdicts);
-  const bool listed = judged && verdicts.scheme_runs();
-  const auto x_cells = ceil_div<int64_t>(p.d().rows, kCellSize);
-  const auto y_cells = ceil_div<int64_t>(p.d().cols, kCellSize);
+// Calls visit(first row, first column) for this block's share of the cells that are to be computed.
+template <class T, class Visit>
+__device__ void for_each_cell(const View<T>& d, const Verdicts& verdicts, Visit visit) {
+  constexpr int64_t kBandCells = 12;  // about the square root of the blocks on a card
+  const bool listed = verdicts.totals != nullptr && verdicts.scheme_runs();
+  const auto x_cells = ceil_div<int64_t>(d.rows, kCellSize);
+  const auto y_cells = ceil_div<int64_t>(d.cols, kCellSize);
   const int64_t cells = listed ? verdicts.totals->refused : x_cells * y_cells;
-  const auto steps = ceil_div<int64_t>(p.x().cols, kDepth);
-  const int warp = warp_id();
-  RingPosition<kStages> filling;
-  RingPosition<kStages> reading;
-
   for (int64_t index = blockIdx.x; index < cells; index += gridDim.x) {
     const Position<int64_t> cell =
         listed ? Position<int64_t>{verdicts.refused_cells[index] / verdicts.y_cells,
                                    verdicts.refused_cells[index] % verdicts.y_cells}
-               : banded_position<int64_t>(index, x_cells, y_cells, 12);
-    const View<const T>& operand = warp < 4 ? p.x() : p.y();
-    const int64_t strip = (warp < 4 ? cell.x : cell.y) * kCellSize + warp % 4 * kStripRows;
-    double sums[4][4][4] = {};
-    for (int64_t step = -kFetchAhead; step < steps; ++step) {
-      if (step + kFetchAhead < steps) {
-        memory.ring.await_empty(filling);
-        memory.slabs[filling.stage][warp].fetch(operand, strip, (step + kFetchAhead) * kDepth);
-        cuda::ptx::cp_async_mbarrier_arrive_noinc(&memory.ring.full[filling.stage]);
-        filling.advance();
-      }
-      if (step < 0) continue;
-      memory.ring.await_full(reading);
-      const Slab<T>* stage = memory.slabs[reading.stage];
-      multiply_slabs(sums, stage + warp / 4 * 2, stage[4 + warp % 4]);
-      __syncwarp();
-      if (lane_id() == 0) cuda::ptx::mbarrier_arrive(&memory.ring.empty[reading.stage]);
-      reading.advance();
-    }
-    store(p, sums, cell.x * kCellSize + warp / 4 * 64, cell.y * kCellSize + warp % 4 * 32);
+               : banded_position(index, x_cells, y_cells, kBandCells);
+    visit(cell.x * kCellSize, cell.y * kCellSize);
   }
+}
+
+template <class T>
+__global__ __launch_bounds__(kSpecialisedThreads,
+                             1) void fp64_tiles_kernel(const __grid_constant__ RowProduct<T> p,
+                                                       const __grid_constant__ Verdicts verdicts,
+                                                       const ReceiptEntry entry) {
+  constexpr int kDepth = Slab<T>::kDepth;
+  extern __shared__ __align__(128) char shared_memory[];
+  auto& memory = *reinterpret_cast<Memory<T>*>(shared_memory);
+  memory.ring.initialise(kGroupWarps * kWarpSize, kConsumerWarps);
+  __syncthreads();
+  await_earlier_kernels();
+  if (verdicts.totals != nullptr && blockIdx.x == 0 && threadIdx.x == 0) record(entry, verdicts);
+  RingPosition<kStages> at;
+  const auto fetch = [&](int warp) {
+    for_each_cell(p.d(), verdicts, [&](int64_t row, int64_t column) {
+      for (int64_t term = 0; term < p.x().cols; term += kDepth, at.advance()) {
+        memory.ring.await_empty(at);
+        memory.x[at.stage][warp].fetch(p.x(), row + warp * kStripRows, term);
+        memory.y[at.stage][warp].fetch(p.y(), column + warp * kStripRows, term);
+        cuda::ptx::cp_async_mbarrier_arrive_noinc(&memory.ring.full[at.stage]);
+      }
+    });
+    asm volatile("cp.async.wait_all;" ::: "memory");
+  };
+  const auto compute = [&](int warp) {
+    const int x_strip = warp / kStrips * 2;
+    const int y_strip = warp % kStrips;
+    for_each_cell(p.d(), verdicts, [&](int64_t row, int64_t column) {
+      double sums[4][4][4] = {};
+      for (int64_t term = 0; term < p.x().cols; term += kDepth, at.advance()) {
+        memory.ring.await_full(at);
+        multiply_slabs(sums, memory.x[at.stage] + x_strip, memory.y[at.stage][y_strip]);
+        __syncwarp();
+        if (lane_id() == 0) cuda::ptx::mbarrier_arrive(&memory.ring.empty[at.stage]);
+      }
+      store(p, sums, row + x_strip * kStripRows, column + y_strip * kStripRows);
+    });
+  };
+  specialise_warps<72>(fetch, compute);
 }
 
 }  // namespace
@@ -148,7 +157,7 @@ void compute_refused_cells(const Queue& queue, const RowProduct<T>& p, const Ver
   const int64_t cells =
       ceil_div<int64_t>(p.d().rows, kCellSize) * ceil_div<int64_t>(p.d().cols, kCellSize);
   const auto blocks = static_cast<unsigned>(std::min<int64_t>(cells, queue.card().multiprocessors));
-  launch(queue, fp64_tiles_kernel<T>, {blocks, kWarps * kWarpSize, sizeof(Memory<T>)}, p, verdicts,
+  launch(queue, fp64_tiles_kernel<T>, {blocks, kSpecialisedThreads, sizeof(Memory<T>)}, p, verdicts,
          entry);
 }
 

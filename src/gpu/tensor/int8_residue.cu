@@ -10,7 +10,6 @@ namespace {
 
 constexpr int kWidth = 256;  // of a tile
 constexpr int kTileBytes = kTileRows * kWidth;
-constexpr int kConsumerThreads = kConsumerWarps * kWarpSize;
 
 // The scale depends on the number of moduli, so packing has to wait for the verdict.
 struct NormsOnly {
@@ -103,8 +102,9 @@ __global__ __launch_bounds__(kPackThreads<Blocking>,
   for_each_constant<kMostModuli>([&](auto index) {
     constexpr int kIndex = decltype(index)::value;
     if (kIndex >= kLeastModuli && kIndex >= moduli) return;
+    constexpr Reducer kReducer(modulus(kIndex));
     *reinterpret_cast<uint4*>(to + kIndex * stride) =
-        make_piece([&](int i) { return residue<kIndex>(with_offset(integers[i])); });
+        make_piece([&, kReducer](int i) { return kReducer.of_integer(with_offset(integers[i])); });
   });
 }
 
@@ -148,10 +148,11 @@ struct ResidueConsumer {
         wgmma::multiply(sums, x.slice(slice), y.slice(slice), step + slice > 0);
       }
       wgmma::commit();
+      feed.pass_turn();
       wgmma::wait<1>();
       if (step > 0) feed.release();
     }
-    const Reducer reduce = reducers[job.plane / products];
+    const Reducer reducer = reducers[job.plane / products];
     auto* to =
         reinterpret_cast<uint4*>(out.at(feed.first_row(job) / kTileRows, job.y_tile, job.plane)) +
         feed.warp() % kConsumerWarps * kWarpSize + lane_id();
@@ -160,7 +161,7 @@ struct ResidueConsumer {
 #pragma unroll
     for (int piece = 0; piece < kWidth / 2 / kPieceBytes; ++piece) {
       __stcs(to + piece * kConsumerThreads, make_piece([&](int i) {
-               return reduce(wgmma::settled(sums[piece * kPieceBytes + i]));
+               return reducer.of_sum(wgmma::settled(sums[piece * kPieceBytes + i]));
              }));
     }
   }
@@ -177,100 +178,104 @@ struct Target {
 };
 
 constexpr int kRebuildThreads = 256;
-constexpr int kRebuildBlocksPerTile = kTileBytes / 4 / kRebuildThreads;
+template <class Blocking>
+constexpr int kRebuiltWords = kRebuildThreads / (Blocking::kCuts * Blocking::kCuts);  // by a block
 
-// A word holds two columns of two rows. A thread rebuilds those four entries in each block.
-template <class Blocking, int kModuli>
-__device__ void rebuild(const char* word, int first_row, int first_column, const Target& target,
-                        const Precision& precision) {
+// A word holds two columns of two rows, which lie eight apart.
+using Quad = std::array<double, 4>;
+
+template <class Blocking, int kModuli, int kBlock>
+__device__ Quad rebuild(const uint32_t* word) {
   constexpr int kProducts = Blocking::kProducts;
-  constexpr int kCuts = Blocking::kCuts;
-  uint32_t words[kModuli][kProducts];
-#pragma unroll
-  for (int plane = 0; plane < kModuli * kProducts; ++plane) {
-    words[plane / kProducts][plane % kProducts] =
-        __ldcs(reinterpret_cast<const uint32_t*>(word + plane * kTileBytes));
-  }
-  const bool any_refused = precision.verdicts.totals->refused > 0;
-  const View<double>& d = target.p.c;
-  for_each_constant<kCuts * kCuts>([&](auto block_constant) {
-    constexpr int kBlock = decltype(block_constant)::value;
-    Rebuilder<kModuli> entries[4];
-    for_each_constant<kModuli>([&](auto index) {
-      constexpr int kIndex = decltype(index)::value;
-      // Two entries at a time, in the halves of a word.
-      uint32_t sums[2] = {kResidueBias * 0x10001, kResidueBias * 0x10001};
-      for_each_constant<kProducts>([&](auto product) {
-        constexpr auto kSign =
-            static_cast<uint32_t>(Blocking::sign(kBlock, decltype(product)::value));
-        sums[0] += kSign * __byte_perm(words[kIndex][product], 0, 0x4140);
-        sums[1] += kSign * __byte_perm(words[kIndex][product], 0, 0x4342);
-      });
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        entries[i].template add<kIndex>(i % 2 == 0 ? sums[i / 2] & 0xffff : sums[i / 2] >> 16);
+  Rebuilder<kModuli> entries[4];
+  for_each_constant<kModuli>([&](auto index) {
+    constexpr int kIndex = decltype(index)::value;
+    // Two entries at a time, in the halves of a word.
+    uint32_t upper = kResidueBias * 0x10001;
+    uint32_t lower = upper;
+    for_each_constant<kProducts>([&](auto product) {
+      constexpr auto kSign =
+          static_cast<uint32_t>(Blocking::sign(kBlock, decltype(product)::value));
+      if constexpr (kSign != 0) {
+        const uint32_t bytes = __ldg(word + (kIndex * kProducts + product) * (kTileBytes / 4));
+        upper += kSign * __byte_perm(bytes, 0, 0x4140);
+        lower += kSign * __byte_perm(bytes, 0, 0x4342);
       }
     });
-    double values[4];
-    double* places[4];
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      const int row = kBlock / kCuts * target.block_rows + first_row + i / 2 * 8;
-      const int column = kBlock % kCuts * target.block_columns + first_column + i % 2;
-      const bool wanted =
-          row < d.rows && column < d.cols &&
-          !(any_refused && precision.verdicts.refuses(row, target.first_column + column));
-      places[i] = wanted ? d.data + row * d.row_step + column : nullptr;
-      if (!wanted) continue;
-      const double value = entries[i].value() *
-                           power_of_two<double>(-precision.shift(target.x_norms[row])) *
-                           power_of_two<double>(-precision.shift(target.y_norms[column]));
-      if (target.p.reads_output()) values[i] = *places[i];
-      target.p.update(values[i], value);
-    }
-#pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      if (places[i] != nullptr) *places[i] = values[i];
-    }
+    entries[0].template add<kIndex>(upper & 0xffff);
+    entries[1].template add<kIndex>(upper >> 16);
+    entries[2].template add<kIndex>(lower & 0xffff);
+    entries[3].template add<kIndex>(lower >> 16);
   });
+  return {entries[0].value(), entries[1].value(), entries[2].value(), entries[3].value()};
 }
 
+// Stores one or both of two neighbours in a row of D.
+__device__ void store_pair(const Operands<double>& p, double* to, bool both, double2 values) {
+  if (both && reinterpret_cast<uintptr_t>(to) % sizeof(double2) == 0) {
+    auto& pair = *reinterpret_cast<double2*>(to);
+    double2 entries = p.reads_output() ? pair : double2{};
+    p.update(entries.x, values.x);
+    p.update(entries.y, values.y);
+    pair = entries;
+    return;
+  }
+  p.update(to[0], values.x);
+  if (both) p.update(to[1], values.y);
+}
+
+// A thread rebuilds one word's entries in one block of the Blocking. The warps for the other blocks
+// are its neighbours, and share the word through L1.
 template <class Blocking>
-__global__ __launch_bounds__(kRebuildThreads, Blocking::kCuts == 1 ? 4 : 1) void rebuild_kernel(
-    const ResidueTiles tiles, const __grid_constant__ Target target,
-    const __grid_constant__ Precision precision) {
+__global__ __launch_bounds__(kRebuildThreads,
+                             3) void rebuild_kernel(const ResidueTiles tiles,
+                                                    const __grid_constant__ Target target,
+                                                    const __grid_constant__ Precision precision) {
+  constexpr int kCuts = Blocking::kCuts;
+  constexpr int kWords = kRebuiltWords<Blocking>;
   await_earlier_kernels();
-  const auto x_tile = static_cast<int>(blockIdx.y);
-  const auto y_tile = static_cast<int>(blockIdx.x / kRebuildBlocksPerTile);
-  const auto word =
-      static_cast<int>(blockIdx.x % kRebuildBlocksPerTile * kRebuildThreads + threadIdx.x);
+  const int block = warp_id() / (kWords / kWarpSize);
+  const auto x_tile = static_cast<int>(blockIdx.z);
+  const auto y_tile = static_cast<int>(blockIdx.y);
+  const auto word = static_cast<int>(blockIdx.x * kWords + threadIdx.x % kWords);
   const int owner = word / 4 % kConsumerThreads;  // the thread that had it in its accumulators
   const int piece = word / 4 / kConsumerThreads;
-  const int row = x_tile * kTileRows + owner / kWarpSize * kWarpRows + owner % kWarpSize / 4;
-  const int column = y_tile * kWidth + (piece * 4 + word % 4) * 8 + owner % 4 * 2;
+  int row = x_tile * kTileRows + owner / kWarpSize * kWarpRows + owner % kWarpSize / 4;
+  int column = y_tile * kWidth + (piece * 4 + word % 4) * 8 + owner % 4 * 2;
   if (row >= target.block_rows || column >= target.block_columns) return;
-  const char* first = tiles.at(x_tile, y_tile, 0) + 4 * word;
+  row += block / kCuts * target.block_rows;
+  column += block % kCuts * target.block_columns;
+  const View<double>& d = target.p.c;
+  if (row >= d.rows || column >= d.cols) return;
+  // The norms are padded to whole strips, so the second row and column have one too.
+  const Quad norms{target.x_norms[row], target.x_norms[row + 8], target.y_norms[column],
+                   target.y_norms[column + 1]};
   const int moduli = precision.moduli();
-  for_each_constant<Requirements::kMostLevels>([&](auto level) {
-    constexpr int kModuli = kLeastModuli + decltype(level)::value;
-    if (moduli == kModuli) rebuild<Blocking, kModuli>(first, row, column, target, precision);
+  if (moduli == 0) return;
+  if (precision.verdicts.totals->refused > 0 &&
+      precision.verdicts.refuses(row, target.first_column + column))
+    return;
+
+  const auto* first = reinterpret_cast<const uint32_t*>(tiles.at(x_tile, y_tile, 0)) + word;
+  Quad values{};
+  for_each_constant<Requirements::kMostLevels * kCuts * kCuts>([&](auto choice) {
+    constexpr int kModuli = kLeastModuli + decltype(choice)::value / (kCuts * kCuts);
+    constexpr int kBlock = decltype(choice)::value % (kCuts * kCuts);
+    if (moduli == kModuli && block == kBlock) values = rebuild<Blocking, kModuli, kBlock>(first);
   });
+  const auto unscale = [&](int which) {
+    return power_of_two<double>(-precision.shift(norms[which]));
+  };
+#pragma unroll
+  for (int i = 0; i < 2; ++i) {
+    if (row + 8 * i >= d.rows) return;
+    store_pair(
+        target.p, d.data + (row + 8 * i) * d.row_step + column, column + 1 < d.cols,
+        {values[2 * i] * unscale(i) * unscale(2), values[2 * i + 1] * unscale(i) * unscale(3)});
+  }
 }
 
 // ---- The scheme ----
-
-// The most moduli that still beat native arithmetic, and the scheme's share of the native time.
-// Where the scheme cannot win it was forced, and then it runs on whatever it can certify.
-template <class Blocking>
-std::pair<int, double> allowance(const Extents& extents) {
-  const auto cost = [&](int moduli) {
-    return residue_cost(extents.y, extents.x, extents.depth, Blocking::kCuts > 1, moduli);
-  };
-  if (cost(kLeastModuli) >= 1) return {kMostModuli, 0};
-  int moduli = kMostModuli;
-  while (cost(moduli) >= 1) --moduli;
-  return {moduli, cost(kLeastModuli)};
-}
 
 // X is packed once. Y and the residues of D go through the scratch a panel at a time.
 template <class Blocking>
@@ -316,13 +321,15 @@ template <class Blocking>
 Verdicts Int8Residue<Blocking>::run(const Queue& queue, const RowProduct<double>& p, void* scratch,
                                     int64_t bytes) {
   const Extents extents = p.extents();
-  const auto [most_moduli, cost] = allowance<Blocking>(extents);
+  // Where the scheme cannot win it was forced, and then it runs on whatever it can certify.
+  double cost = residue_cost(extents.y, extents.x, extents.depth, Blocking::kCuts > 1);
+  if (cost >= 1) cost = 0;
   const int64_t panel_rows = Workspace<Blocking>::panel_rows(extents, bytes);
   Arena arena(scratch);
   const Workspace<Blocking> space(arena, extents, panel_rows, cost);
   const Checklist<double>& checklist = space.checklist;
   check_data(queue, p, checklist, NormsOnly{},
-             residue_requirements(static_cast<int>(extents.depth), most_moduli));
+             residue_requirements(static_cast<int>(extents.depth)));
 
   ResidueConsumer consumer{
       {checklist.verdicts, {}}, {space.residues, 0, space.kPlanes}, Blocking::kProducts, {}};
@@ -330,7 +337,8 @@ Verdicts Int8Residue<Blocking>::run(const Queue& queue, const RowProduct<double>
   for (int level = 0; level < Requirements::kMostLevels; ++level) {
     precision.largest_norms[level] = largest_norm(kLeastModuli + level);
   }
-  for (int index = 0; index < kMostModuli; ++index) consumer.reducers[index] = Reducer::of(index);
+  for (int index = 0; index < kMostModuli; ++index)
+    consumer.reducers[index] = Reducer(modulus(index));
 
   pack<Blocking>(queue, {p.x(), checklist.x.sizes, space.x}, Side::kX, precision);
   for (int first = 0; first < extents.y; first += static_cast<int>(panel_rows)) {
@@ -343,7 +351,8 @@ Verdicts Int8Residue<Blocking>::run(const Queue& queue, const RowProduct<double>
 
     const Schedule schedule = whole_tiles(space.x.rows, panel.packed.rows, space.x.steps, kWidth);
     consumer.out.y_tiles = schedule.y_tiles;
-    run_mainloop(queue, space.x, panel.packed, schedule, space.kPlanes, consumer);
+    run_mainloop(queue, space.x, panel.packed, schedule, space.kPlanes,
+                 &checklist.verdicts.totals->finished_jobs, consumer);
 
     const Target target{{p.alpha, {}, {}, p.beta, p.d().block(0, first, extents.x, rows)},
                         first,
@@ -351,7 +360,8 @@ Verdicts Int8Residue<Blocking>::run(const Queue& queue, const RowProduct<double>
                         panel.norms,
                         space.x.rows,
                         panel.packed.rows};
-    const dim3 blocks(schedule.y_tiles * kRebuildBlocksPerTile, ceil_div(space.x.rows, kTileRows));
+    const dim3 blocks(kTileBytes / 4 / kRebuiltWords<Blocking>, schedule.y_tiles,
+                      ceil_div(space.x.rows, kTileRows));
     launch(queue, rebuild_kernel<Blocking>, {blocks, kRebuildThreads}, consumer.out, target,
            precision);
   }

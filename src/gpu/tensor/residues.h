@@ -29,9 +29,9 @@ inline double largest_norm(int count) {
 
 // With 14 moduli the error is at most 0.67 sqrt(k) / overlap, which the second term keeps under k,
 // and on random data about 1.2 / overlap, which the first keeps under 8.
-inline Requirements residue_requirements(int depth, int most_moduli) {
+inline Requirements residue_requirements(int depth) {
   const double overlap = std::max(0.15, 0.7 / std::sqrt(depth));
-  Requirements requirements{depth >= kLeastSchemeDepth ? most_moduli - kLeastModuli + 1 : 0, {}};
+  Requirements requirements{depth >= kLeastSchemeDepth ? Requirements::kMostLevels : 0, {}};
   for (int level = 0; level < requirements.levels; ++level) {
     requirements.overlap[level] = static_cast<float>(overlap * largest_norm(kLeastModuli) /
                                                      largest_norm(kLeastModuli + level));
@@ -51,58 +51,57 @@ GM_HOST_DEVICE inline uint32_t add_byte_products(uint32_t a, uint32_t b, uint32_
 #endif
 }
 
-// x mod p for x < 2^21. On the GPU, the bits of x are read as a subnormal float: the float units
-// are twice as wide as the integer multiplier, which the byte products keep busy.
-template <uint32_t kP>
-GM_HOST_DEVICE uint32_t small_remainder(uint32_t x) {
-  constexpr auto kInverse = static_cast<float>((1 + 0x1p-23) / kP);  // never below 1 / p
-#ifdef __CUDA_ARCH__
-  const float quotient = __fmul_rz(__uint_as_float(x), kInverse);
-  return __float_as_uint(__fmaf_rn(quotient, -float{kP}, __uint_as_float(x)));
-#else
-  return x - static_cast<uint32_t>(x * double{kInverse}) * kP;
-#endif
-}
-
-// 256^j mod p for four j from `first`, one in each byte.
-GM_HOST_DEVICE constexpr uint32_t byte_weights(uint32_t p, int first) {
-  uint32_t weights = 0;
-  for (int j = 0; j < 4; ++j) weights |= (uint64_t{1} << 8 * (first + j)) % p << 8 * j;
-  return weights;
-}
-
 // An integer plus 2^63, so that its bytes are unsigned digits.
 GM_HOST_DEVICE inline uint64_t with_offset(int64_t value) {
   return static_cast<uint64_t>(value) ^ uint64_t { 1 } << 63;
 }
 
-// The low byte of the result is the residue, in [0, p), of the integer that was given an offset.
-template <int kIndex>
-GM_HOST_DEVICE uint32_t residue(uint64_t offset_value) {
-  constexpr uint32_t kP = modulus(kIndex);
-  constexpr uint32_t kLowWeights = byte_weights(kP, 0);
-  constexpr uint32_t kHighWeights = byte_weights(kP, 4);
-  constexpr uint32_t kMinusOffset = kP - (uint64_t{1} << 63) % kP;
-  const auto low = static_cast<uint32_t>(offset_value);
-  const auto high = static_cast<uint32_t>(offset_value >> 32);
-  return kP == 256 ? low
-                   : small_remainder<kP>(add_byte_products(
-                         high, kHighWeights, add_byte_products(low, kLowWeights, kMinusOffset)));
-}
+// Residues in [0, p) of one modulus. The bytes of a number, weighted by powers of 256 modulo p, add
+// up to a small number with the same residue.
+class Reducer {
+ public:
+  Reducer() = default;
+  GM_HOST_DEVICE constexpr explicit Reducer(uint32_t p)
+      : p_(static_cast<float>(p)),
+        inverse_(static_cast<float>((1 + 0x1p-23) / p)),
+        low_weights_(byte_weights(p, 0)),
+        high_weights_(byte_weights(p, 4)),
+        minus_offset_(p - (uint64_t{1} << 63) % p) {}
 
-// ---- From a sum of products of residues to a residue ----
-
-struct Reducer {
-  uint32_t p, reciprocal;
-
-  static Reducer of(int index) { return {modulus(index), UINT32_MAX / modulus(index) + 1}; }
-
-  // The estimated quotient is right or one too large, and then the remainder wraps around.
-  GM_HOST_DEVICE uint32_t operator()(uint32_t sum) const {
-    const auto quotient = static_cast<uint32_t>(uint64_t{sum} * reciprocal >> 32);
-    const uint32_t remainder = sum - quotient * p;
-    return std::min(remainder, remainder + p);
+  GM_HOST_DEVICE uint32_t of_sum(uint32_t sum) const {
+    return of_small(add_byte_products(sum, low_weights_, 0));
   }
+
+  // Of the integer that was given to with_offset().
+  GM_HOST_DEVICE uint32_t of_integer(uint64_t offset_value) const {
+    const auto low = static_cast<uint32_t>(offset_value);
+    const auto high = static_cast<uint32_t>(offset_value >> 32);
+    if (p_ == 256) return low % 256;
+    return of_small(add_byte_products(high, high_weights_,
+                                      add_byte_products(low, low_weights_, minus_offset_)));
+  }
+
+ private:
+  static GM_HOST_DEVICE constexpr uint32_t byte_weights(uint32_t p, int first) {
+    uint32_t weights = 0;
+    for (int j = 0; j < 4; ++j) weights |= (uint64_t{1} << 8 * (first + j)) % p << 8 * j;
+    return weights;
+  }
+
+  // For x < 2^21. On the GPU, the bits of x are read as a subnormal float: the float units are
+  // twice as wide as the integer multiplier, which the byte products keep busy.
+  GM_HOST_DEVICE uint32_t of_small(uint32_t x) const {
+#ifdef __CUDA_ARCH__
+    const float quotient = __fmul_rz(__uint_as_float(x), inverse_);
+    return __float_as_uint(__fmaf_rn(quotient, -p_, __uint_as_float(x)));
+#else
+    return x - static_cast<uint32_t>(x * double{inverse_}) * static_cast<uint32_t>(p_);
+#endif
+  }
+
+  float p_;
+  float inverse_;  // never below 1 / p
+  uint32_t low_weights_, high_weights_, minus_offset_;
 };
 
 // ---- From residues back to the integer, by the Chinese remainder theorem ----
@@ -115,20 +114,23 @@ constexpr uint32_t kResidueBias = 1024;
 template <int kCount>
 class Rebuilder {
  public:
+  GM_HOST_DEVICE Rebuilder() {
+    constexpr Parts kStart = minus_bias();
+    sums_ = kStart;
+  }
+
   // Takes kResidueBias plus any representative from -3p to 3p, as Strassen's sums are.
   template <int kIndex>
   GM_HOST_DEVICE void add(uint32_t biased_residue) {
-    constexpr Parts kWeight = cut(weight(kIndex));
-    // Quicker than a conversion: the integer is placed in the low bits of 2^52.
-    const double value =
-        bit_cast<double>(0x4330000000000000 | biased_residue) - (0x1p52 + kResidueBias);
-    for (int part = 0; part < kParts; ++part) sums_[part] += value * kWeight[part];
+    constexpr Parts kWeight = cut(weight(kIndex), kWeightScale);
+    const auto subnormal = bit_cast<double>(uint64_t{biased_residue});
+    for (int part = 0; part < kParts; ++part) sums_[part] += subnormal * kWeight[part];
   }
 
   // Exact if the integer fits a double, and otherwise rounded once, to first order.
   GM_HOST_DEVICE double value() const {
-    constexpr Parts kProduct = cut(product_of_moduli(kCount));
-    constexpr double kInverse = 1 / static_cast<double>(product_of_moduli(kCount));
+    constexpr Parts kProduct = cut(product_of_moduli(kCount), kSumScale);
+    constexpr double kInverse = 1 / (static_cast<double>(product_of_moduli(kCount)) * kSumScale);
     const double wraps = (sums_[0] * kInverse + 0x1.8p52) - 0x1.8p52;
     double high = sums_[0] - wraps * kProduct[0];
     double low = 0;
@@ -138,10 +140,14 @@ class Rebuilder {
       low += term - (sum - high);
       high = sum;
     }
-    return high + (low + (sums_[kParts - 1] - wraps * kProduct[kParts - 1]));
+    return (high + (low + (sums_[kParts - 1] - wraps * kProduct[kParts - 1]))) * (1 / kSumScale);
   }
 
  private:
+  // The bits of a residue, read as a double, are the residue times 2^-1074. Scaling the weights up
+  // to match is free, and a conversion is not.
+  static constexpr double kWeightScale = 0x1p874;
+  static constexpr double kSumScale = 0x1p-200;
   static constexpr int kParts = kCount <= 15 ? 3 : 4;
   static constexpr int kPartBits = kCount <= 15 ? 39 : 32;
   using Parts = std::array<double, kParts>;  // the most significant first
@@ -155,18 +161,27 @@ class Rebuilder {
     return others * (2 * inverse > p ? inverse - p : inverse);
   }
 
-  static GM_HOST_DEVICE constexpr Parts cut(__int128 number) {
+  static GM_HOST_DEVICE constexpr Parts cut(__int128 number, double scale) {
     Parts parts{};
     for (int part = 0; part < kParts; ++part) {
       const __int128 unit = __int128{1} << kPartBits * (kParts - 1 - part);
       const __int128 nearest = (number + (number < 0 ? -unit : unit) / 2) / unit * unit;
-      parts[part] = static_cast<double>(nearest);
+      parts[part] = static_cast<double>(nearest) * scale;
       number -= nearest;
     }
     return parts;
   }
 
-  Parts sums_{};
+  static GM_HOST_DEVICE constexpr Parts minus_bias() {
+    Parts sums{};
+    for (int index = 0; index < kCount; ++index) {
+      const Parts parts = cut(weight(index), kSumScale);
+      for (int part = 0; part < kParts; ++part) sums[part] -= kResidueBias * parts[part];
+    }
+    return sums;
+  }
+
+  Parts sums_;
 };
 
 // Calls visit(std::integral_constant<int, i>) for each i below kCount.

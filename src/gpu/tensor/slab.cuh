@@ -1,6 +1,7 @@
 // The one reader of callers' operands: any layout, leading dimension and alignment.
 #pragma once
 #include "core/view.h"
+
 #include "gpu/launch.cuh"
 #include "gpu/tensor/packed.h"
 

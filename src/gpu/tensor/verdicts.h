@@ -34,8 +34,9 @@ struct Evidence {
 
 struct Verdicts {
   struct Totals {
-    int refused;  // cells
-    int level;    // the highest that a certified cell needs
+    int refused;             // cells
+    int level;               // the highest that a certified cell needs
+    unsigned finished_jobs;  // for the mainloop, which needs a counter that starts at 0
   };
   Totals* totals;
   bool* is_refused;    // for each cell
