@@ -1,0 +1,64 @@
+// The indexing of the tensor-core path: packed operands, the mainloop's jobs, and blocks.
+#include <vector>
+
+#include "gpu/tensor/packed.h"
+#include "gpu/tensor/schedule.h"
+#include "harness/random.h"
+#include "support/test.h"
+
+namespace gm::test {
+namespace {
+
+using namespace gpu::tensor;
+
+TEST(pieces_fill_a_packed_operand) {
+  std::vector<char> memory(1 << 16);
+  Arena arena(memory.data());
+  const Packed packed = take_planes(arena, 2, 33, 3);
+  for (int plane = 0; plane < 2; ++plane) {
+    for (int row = 0; row < packed.rows; ++row) {
+      for (int piece = 0; piece < 3 * kStepPieces; ++piece) ++*packed.at(plane, row, piece);
+    }
+  }
+  for (int64_t byte = 0; byte < arena.used(); byte += kPieceBytes) CHECK(memory[byte] == 1, byte);
+}
+
+TEST(jobs_cover_each_step_of_each_tile_once) {
+  constexpr int kClusters = 66;
+  harness::Random random(1);
+  const auto up_to = [&](int most) { return 1 + static_cast<int>(random.below(most)); };
+  int split = 0;
+  for (int round = 0; round < 300; ++round) {
+    const int planes = up_to(2);
+    Schedule schedule = whole_tiles(up_to(6000), up_to(6000), up_to(100), 192);
+    if (planes == 1) schedule = with_best_split(schedule, kClusters);
+    split += schedule.split_tiles > 0 ? 1 : 0;
+    CHECK(schedule.split_tiles * schedule.parts <= kClusters);
+    std::vector<int> visits(static_cast<size_t>(planes) * schedule.x_tiles * schedule.y_tiles *
+                            schedule.steps);
+    for (int index = 0; index < schedule.jobs(planes); ++index) {
+      const Job job = schedule.job(index);
+      CHECK(job.first_step < job.end_step && job.split_tile < schedule.split_tiles);
+      const int tile = (job.plane * schedule.x_tiles + job.x_tile) * schedule.y_tiles + job.y_tile;
+      for (int step = job.first_step; step < job.end_step; ++step)
+        ++visits.at(tile * schedule.steps + step);
+    }
+    for (const int count : visits) CHECK_EQUAL(count, 1);
+  }
+  CHECK(split > 10, split);
+}
+
+TEST(blocks_fit_and_are_no_smaller_than_they_must_be) {
+  const auto bytes = [](const Extents& e) { return (e.x + e.y) * e.depth + e.x * e.y; };
+  const Extents whole{30000, 5000, 3000000};
+  for (int64_t cap = 1 << 18; cap < int64_t{1} << 40; cap *= 3) {
+    const Extents block =
+        *plan_blocks(whole, 32768, [&](const Extents& e) { return bytes(e) <= cap; });
+    CHECK(bytes(block) <= cap && block.depth <= 32768, cap);
+    CHECK(4 * bytes(block) > std::min(cap, bytes({whole.x, whole.y, 32768})), cap);
+  }
+  CHECK(!plan_blocks(whole, 32768, [&](const Extents& e) { return bytes(e) <= 1000; }));
+}
+
+}  // namespace
+}  // namespace gm::test
