@@ -34,7 +34,7 @@ run_group() {
 run_groups() {
   local wanted=$1 program names group
   shift
-  for program in "$build"/tests/{api,unit}-tests; do
+  for program in "$build"/tests/{api,unit,staging}-tests; do
     names=$("$program" --list "$@") || exit 1
     for group in $(cut -d/ -f1 <<<"$names" | sort -u | grep "$wanted" slow); do
       while (($(jobs -pr | wc -l) >= jobs)); do wait -n; done

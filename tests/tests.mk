@@ -4,7 +4,8 @@ objects_of = $(patsubst %,$(BUILD)/%.o,$(wildcard $(1)))
 TEST_RUNNER := $(call objects_of,tests/support/main.cpp tests/support/child.cpp)
 UNIT_OBJECTS := $(call objects_of,tests/unit/test_*.cpp) $(TEST_RUNNER)
 API_OBJECTS := $(call objects_of,tests/api/test_*.cpp tests/support/*.cpp $(if $(NVCC),tests/cuda/test_*.cpp))
-TEST_OBJECTS := $(sort $(UNIT_OBJECTS) $(API_OBJECTS))
+STAGING_OBJECTS := $(call objects_of,tests/staging/*.cpp) $(TEST_RUNNER)
+TEST_OBJECTS := $(sort $(UNIT_OBJECTS) $(API_OBJECTS) $(STAGING_OBJECTS))
 TEST_FLAGS := -Itests -DGM_STUB_DRIVER='"$(CUDA_ROOT)/lib64/stubs/libcuda.so"'
 TEST_LIBS := -Wl,-rpath,'$$ORIGIN/../lib' -lcmocka $(CUDA_LIBS) -ldl -pthread
 
@@ -22,8 +23,12 @@ $(BUILD)/tests/unit-tests: $(UNIT_OBJECTS) $(BUILD)/tests/internals.a | $(LIBRAR
 $(BUILD)/tests/api-tests: $(API_OBJECTS) $(HARNESS) | $(LIBRARY)
 	$(CXX) $(LDFLAGS) $^ -L$(BUILD)/lib -lgpumat $(TEST_LIBS) -o $@
 
+# A fake takes the place of src/gpu.
+$(BUILD)/tests/staging-tests: $(STAGING_OBJECTS) $(call objects_of,src/core/*.cpp src/host/*.cpp src/staging/*.cpp)
+	$(CXX) $(LDFLAGS) $^ -lcmocka -ldl -pthread -o $@
+
 .PHONY: test test-programs
-test-programs: $(BUILD)/tests/unit-tests $(BUILD)/tests/api-tests $(COMMAND)
+test-programs: $(BUILD)/tests/unit-tests $(BUILD)/tests/api-tests $(BUILD)/tests/staging-tests $(COMMAND)
 test: test-programs
 	tests/run.sh $(BUILD)
 

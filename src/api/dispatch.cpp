@@ -15,7 +15,9 @@ namespace {
 template <class T>
 Residence residence_of(const Operands<T>& p) {
   Residence residence{Memory::kUntouched, Memory::kUntouched, Memory::kUntouched};
+  const bool all_ordinary = !gpu::driver_is_loaded();  // asked once, as it takes a lock
   const auto memory_of = [&](const T* pointer) {
+    if (all_ordinary) return Memory::kOrdinary;
     const auto [memory, device] = gpu::locate(pointer);
     if (device >= 0 && residence.device >= 0 && device != residence.device) {
       fail(GM_INVALID_ARGUMENT, "the arrays are on GPUs ", residence.device, " and ", device,
@@ -79,10 +81,13 @@ class Call {
 
   void compute() {
     gpu::Outcome outcome{route_.kernel};
-    if (runs_on_gpu(route_.kernel)) {
-      outcome = residence_.all(Memory::kDevice)
-                    ? gpu::run(*queue_, route_.kernel, p_)
-                    : staging::run(*queue_, route_.kernel, p_, residence_, host_may_take_over());
+    if (runs_on_gpu(route_.kernel) && residence_.all(Memory::kDevice)) {
+      outcome = gpu::run(*queue_, route_.kernel, p_);
+    } else if (runs_on_gpu(route_.kernel)) {
+      const staging::Result staged =
+          staging::run(*queue_, options_, p_, residence_, host_may_take_over());
+      route_ = staged.route;
+      outcome = staged.outcome;
     } else if (queue_) {
       const staging::HostMirror mirror(*queue_, p_, residence_);
       host::run(route_.kernel, mirror.problem());
@@ -90,10 +95,7 @@ class Call {
     } else {
       host::run(route_.kernel, p_);
     }
-    if (outcome.kernel != route_.kernel) {
-      route_ = {outcome.kernel,
-                runs_on_gpu(outcome.kernel) ? "too little scratch" : "the GPU failed or was full"};
-    }
+    if (outcome.kernel != route_.kernel) route_ = {outcome.kernel, "too little scratch"};
     this_thread.route = route_name(route_.kernel);
     this_thread.receipt = outcome.receipt;
     if (residence_.device >= 0) this_thread.device = residence_.device;

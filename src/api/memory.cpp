@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "api/call.h"
+#include "staging/pinned_buffer.h"
 
 namespace gm {
 namespace {
@@ -104,7 +105,9 @@ gm_status gm_copy(void* to, const void* from, size_t bytes) {
 gm_status gm_release_memory(void) {
   return guarded(__func__, [] {
     if (!gpu::cuda_is_started()) return;
-    thread_queue(this_thread.device).wait();  // queued calls hold their scratch until they end
+    const gpu::Queue queue = thread_queue(this_thread.device);
+    queue.wait();  // queued calls hold their scratch until they end
     gpu::release_memory();
+    staging::release_pinned_buffers(queue);
   });
 }

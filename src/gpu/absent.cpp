@@ -1,5 +1,6 @@
 // gpu.h for a build without the CUDA toolkit. No Queue can be made, so nothing that needs one runs.
 #include "gpu/gpu.h"
+#include "gpu/transfer.h"
 
 namespace gm::gpu {
 namespace {
@@ -9,6 +10,7 @@ namespace {
 }  // namespace
 
 Location locate(const void* /*pointer*/) { return {Memory::kOrdinary, -1}; }
+bool driver_is_loaded() { return false; }
 bool cuda_is_started() { return false; }
 const char* why_no_gpu() { return "this libgpumat was built without the CUDA toolkit"; }
 
@@ -20,6 +22,12 @@ void Queue::wait() const { refuse(); }
 void Queue::copy(void*, size_t, const void*, size_t, size_t, size_t) const { refuse(); }
 Scratch::Scratch(Queue& queue, int64_t bytes) : queue_(queue), bytes_(bytes) {}
 Scratch::~Scratch() = default;
+SideStream::SideStream(const Queue&) { refuse(); }
+SideStream::~SideStream() = default;
+void SideStream::mark() { refuse(); }
+int64_t SideStream::marks_passed() { refuse(); }
+void pin(const Queue&, void*, size_t) { refuse(); }
+void unpin(const Queue&, void*) noexcept {}
 
 template <class Problem>
 Outcome run(Queue&, Kernel, const Problem&, Receipt) {

@@ -78,6 +78,8 @@ const Driver* loaded_driver() {
   return driver;
 }
 
+bool driver_is_loaded() { return loaded_driver() != nullptr; }
+
 bool cuda_is_started() {
   const Driver* driver = loaded_driver();
   CUcontext context = nullptr;

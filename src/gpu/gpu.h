@@ -18,7 +18,8 @@ struct Location {
   int device;  // for device memory; otherwise -1
 };
 
-// These two never start CUDA.
+// These never start CUDA. Until the driver is loaded, all memory is ordinary.
+bool driver_is_loaded();
 Location locate(const void* pointer);
 bool cuda_is_started();
 

@@ -17,18 +17,22 @@ int64_t dense_elements(const View<T>& view, int64_t batch) {
   return view.size() * distinct_items(view, batch);
 }
 
-// The twin of `view` in `storage`. Its elements are in the same order, so whole runs can be copied.
+// The twin of `view` in `storage`, with the same layout. A vector's runs forwards.
+template <class T, class U>
+View<T> packed_twin(const View<U>& view, T* storage) {
+  const View<U> stored = view.stored();
+  const View<T> twin{storage, stored.rows, stored.cols,
+                     1,       stored.rows, view.batch_step == 0 ? 0 : view.size()};
+  return view.column_major() ? twin : twin.transposed();
+}
+
+// The twin whose elements are in the same order in memory, so that the GPU can copy whole runs.
 template <class T, class U>
 View<T> dense_twin(const View<U>& view, T* storage) {
-  const View<U> stored = view.stored();
-  const bool backwards = view.ld() < 0;
-  const View<T> twin{storage + (backwards ? view.size() - 1 : 0),
-                     stored.rows,
-                     stored.cols,
-                     1,
-                     backwards ? -1 : stored.rows,
-                     view.batch_step == 0 ? 0 : view.size()};
-  return view.column_major() ? twin : twin.transposed();
+  const View<T> twin = packed_twin(view, storage);
+  if (view.ld() > 0) return twin;
+  return {storage + view.size() - 1, twin.rows,      twin.cols, view.rows > 1 ? -1 : 1,
+          view.cols > 1 ? -1 : 1,    twin.batch_step};
 }
 
 // Queues a copy between a view and its twin, either way.

@@ -1,0 +1,99 @@
+#include "staging/pipeline.h"
+
+#include <algorithm>
+
+namespace gm::staging {
+namespace {
+
+class Pipeline {
+ public:
+  Pipeline(gpu::SideStream& kernels, const PipelineSetup& setup, TileWorker& worker,
+           Progress& delivered)
+      : setup_(setup),
+        plan_(setup.plan),
+        worker_(worker),
+        delivered_(delivered),
+        kernels_(kernels),
+        up_(kernels.queue(), Direction::kToGpu, setup.buffers, setup.chunk_bytes),
+        down_(kernels.queue(), Direction::kToHost,
+              setup.buffers + Channel::kChunks * setup.chunk_bytes, setup.chunk_bytes),
+        next_(plan_.step(0)) {}
+  ~Pipeline() { delivered_ = down_.handed_over(); }
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+
+  void run() {
+    while (retired_ < plan_.steps() || down_.arrived() < down_.added()) {
+      while (admitted_ < plan_.steps() && has_room(next_)) admit();
+      const bool sent = up_.advance();
+      while (!uploads_needed_.empty() && uploads_needed_.front() <= up_.arrived()) launch();
+      while (retired_ < kernels_.marks_passed()) retire();
+      const bool fetched = down_.advance();
+      if (!sent && !fetched) help_or_yield();
+    }
+  }
+
+ private:
+  bool staged(Operand operand) const { return plan_.work().staged[operand]; }
+
+  std::byte* packed(Operand operand, const Step& step) const {
+    if (!staged(operand)) return nullptr;
+    return setup_.device_memory + plan_.offset(operand, step.uses[operand].block);
+  }
+
+  Transfer transfer(Operand operand, const Step& step) const {
+    return {worker_.block(operand, step.tile), packed(operand, step), setup_.direct[operand]};
+  }
+
+  // Whether the blocks that had the step's slots before it have left.
+  bool has_room(const Step& step) const {
+    return std::all_of(kOperands.begin(), kOperands.end(), [&](Operand operand) {
+      const int64_t gone = operand == kC ? down_.arrived() : used_up_[operand];
+      return !staged(operand) || step.uses[operand].block < gone + plan_.slots(operand);
+    });
+  }
+
+  void admit() {
+    for (const Operand operand : kOperands) {
+      const bool read = operand != kC || setup_.sends_output;
+      if (staged(operand) && read && next_.uses[operand].first) up_.add(transfer(operand, next_));
+    }
+    uploads_needed_.push_back(up_.added());
+    if (++admitted_ < plan_.steps()) next_ = plan_.step(admitted_);
+  }
+
+  void launch() {
+    const Step step = plan_.step(launched_++);
+    uploads_needed_.pop_front();
+    worker_.compute(kernels_.queue(), step.tile,
+                    {packed(kA, step), packed(kB, step), packed(kC, step)});
+    kernels_.mark();
+  }
+
+  void retire() {
+    const Step step = plan_.step(retired_++);
+    for (const Operand operand : kOperands) used_up_[operand] += step.uses[operand].last ? 1 : 0;
+    if (staged(kC) && step.uses[kC].last) down_.add(transfer(kC, step));
+  }
+
+  const PipelineSetup& setup_;
+  const Plan& plan_;
+  TileWorker& worker_;
+  Progress& delivered_;
+  gpu::SideStream& kernels_;
+  Channel up_, down_;
+  // A step is admitted when it has slots, launched when its blocks are there, and then retired.
+  int64_t admitted_ = 0, launched_ = 0, retired_ = 0;
+  Step next_;                           // to be admitted
+  std::deque<int64_t> uploads_needed_;  // by each step that waits to be launched
+  PerOperand<int64_t> used_up_{};       // blocks whose last step has been retired
+};
+
+}  // namespace
+
+void run_pipeline(gpu::SideStream& kernels, const PipelineSetup& setup, TileWorker& worker,
+                  Progress& delivered) {
+  Pipeline(kernels, setup, worker, delivered).run();
+}
+
+}  // namespace gm::staging
