@@ -13,7 +13,9 @@ struct Runs {
 
   template <class T>
   explicit Runs(const View<T>& view)
-      : length(view.stored().rows), count(view.stored().cols), step(std::abs(view.ld())) {
+      : length(view.column_major() ? view.rows : view.cols),
+        count(view.column_major() ? view.cols : view.rows),
+        step(std::abs(view.ld())) {
     if (step == length) {  // no padding, so it is one run
       length *= count;
       count = 1;

@@ -38,8 +38,8 @@ struct View {
   GM_HOST_DEVICE View stored() const { return column_major() ? *this : transposed(); }
   // The leading dimension that a column-major BLAS wants for stored().
   GM_HOST_DEVICE int64_t ld() const {
-    const View s = stored();
-    return s.cols == 1 ? s.rows : s.col_step;
+    if (!column_major()) return row_step;
+    return cols == 1 ? rows : col_step;
   }
 
   // For a vector: the step between its elements.

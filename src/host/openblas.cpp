@@ -72,16 +72,26 @@ int transpose_flag(const View<T>& view) {
   return view.column_major() ? GM_NO_TRANS : GM_TRANS;
 }
 
+// The vectors may be rows or columns. Copying the views would take as long as a small product.
 template <class T>
-void call_openblas(const Product<T>& p) {
+void call_gemv(const Routines<T>& blas, const Product<T>& p, const View<const T>& matrix,
+               bool transposed, const View<const T>& x) {
+  const bool by_columns = matrix.column_major();
+  blas.gemv(GM_COL_MAJOR, by_columns != transposed ? GM_NO_TRANS : GM_TRANS,
+            narrow(by_columns ? matrix.rows : matrix.cols),
+            narrow(by_columns ? matrix.cols : matrix.rows), p.alpha, matrix.data,
+            narrow(matrix.ld()), x.lowest(), narrow(x.increment()), p.beta, p.c.lowest(),
+            narrow(p.c.increment()));
+}
+
+// Inlined into the recursion below, it would be compiled as a rare case, for size.
+template <class T>
+[[gnu::noinline]] void call_openblas(const Product<T>& p) {
   static const Routines<T> blas;
   const Admission admission;
   if (p.is_matrix_vector()) {
-    const Product<T> v = p.with_column_vectors();
-    const View<const T> a = v.a.stored();
-    blas.gemv(GM_COL_MAJOR, transpose_flag(v.a), narrow(a.rows), narrow(a.cols), v.alpha, a.data,
-              narrow(a.ld()), v.b.lowest(), narrow(v.b.increment()), v.beta, v.c.lowest(),
-              narrow(v.c.increment()));
+    const bool columns = p.has_column_vectors();
+    call_gemv(blas, p, columns ? p.a : p.b, !columns, columns ? p.b : p.a);
     return;
   }
   blas.gemm(GM_COL_MAJOR, transpose_flag(p.a), transpose_flag(p.b), narrow(p.m()), narrow(p.n()),
