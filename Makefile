@@ -122,4 +122,5 @@ help:
 	@:$(info $(HELP))
 
 -include $(OBJECTS:.o=.d) $(HARNESS_OBJECTS:.o=.d) $(COMMAND_OBJECTS:.o=.d)
+include src/dropin/dropin.mk
 -include tests/tests.mk

@@ -37,7 +37,7 @@ std::string help_text(const std::vector<Option>& options, const std::string& int
 }  // namespace
 
 Words read_options(Words words, const std::vector<Option>& options,
-                   const std::string& introduction) {
+                   const std::string& introduction, OperandRule rule) {
   constexpr int kOperand = 1;
   constexpr int kFirstCode = 256;  // past every letter
   std::vector<option> table;
@@ -63,6 +63,7 @@ Words read_options(Words words, const std::vector<Option>& options,
     if (code == ':') throw UsageError(text(in_quotes(words[next]), " needs a value"));
     if (code == kOperand) {
       operands.emplace_back(optarg);
+      if (rule == OperandRule::kEndOptions) break;
       continue;
     }
     const Option& option = options[code - kFirstCode];

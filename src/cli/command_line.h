@@ -1,5 +1,6 @@
 // Reading a command's options. A mistake throws a UsageError that quotes what was typed.
 #pragma once
+#include <cstdint>
 #include <functional>
 #include <stdexcept>
 #include <string>
@@ -26,10 +27,13 @@ struct Option {
   std::function<void(const std::string&)> take;
 };
 
+// Whether options may follow a word that is not one.
+enum class OperandRule : uint8_t { kMixWithOptions, kEndOptions };
+
 // Hands each option's value to its `take`, and returns the other words. --help lists the options
 // after `introduction`.
 Words read_options(Words words, const std::vector<Option>& options,
-                   const std::string& introduction);
+                   const std::string& introduction, OperandRule rule = OperandRule::kMixWithOptions);
 // For a command that takes no other words.
 void read_only_options(const Words& words, const std::vector<Option>& options,
                        const std::string& introduction);

@@ -7,5 +7,7 @@ namespace gm::cli {
 bool info(const Words& words);
 bool check(const Words& words);
 bool bench(const Words& words);
+// Never returns: it ends as the program does.
+bool run(const Words& words);
 
 }  // namespace gm::cli
