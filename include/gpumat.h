@@ -26,8 +26,9 @@ typedef enum {
   GM_INVALID_ARGUMENT, /* a bad argument or option */
   GM_NO_BACKEND,       /* the GPU, cuBLAS or OpenBLAS is needed and missing */
   GM_OUT_OF_MEMORY,
-  GM_DEVICE_ERROR, /* CUDA or cuBLAS failed */
-  GM_VERIFY_FAILED /* the `verify` option found a wrong entry */
+  GM_DEVICE_ERROR,  /* CUDA or cuBLAS failed */
+  GM_VERIFY_FAILED, /* the `verify` option found a wrong entry */
+  GM_DECLINED       /* nothing was done; only after gm_decline_host_work(1) */
 } gm_status;
 
 /* ---- Routines ---- */
@@ -99,6 +100,11 @@ gm_status gm_release_memory(void);
 /* Sets "backend", "math", "kernel", "log", "verify" or "scratch" for the whole process, in place
  * of the variable GPUMAT_<NAME>. An empty or NULL value restores the default. */
 gm_status gm_set_option(const char* name, const char* value);
+
+/* For a caller with a BLAS of its own. While `decline` is not 0, this thread's routines leave to
+ * the caller what the host would compute: they write nothing and return GM_DECLINED, with the
+ * reason in gm_last_error(). Returns the previous setting. */
+int gm_decline_host_work(int decline);
 
 /* Why this thread's last call failed, or "". The text lasts until its next call. */
 const char* gm_last_error(void);

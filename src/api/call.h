@@ -12,6 +12,8 @@ struct ThreadState {
   void* stream = nullptr;
   int device = -1;  // where the last call was queued: each GPU has its own default stream
   const char* route = "";
+  bool declines_host_work = false;
+  const char* why_declined = nullptr;  // of the last routine
   gpu::Receipt receipt;
   std::array<char, 1024> error{};
   std::array<char, 1024> description{};

@@ -58,7 +58,9 @@ class Call {
 
   void run(const char* routine) {
     if (capturing()) check_capturable();
-    if (options_.verify && !capturing()) {
+    if (!runs_on_gpu(route_.kernel) && caller_takes_host_work()) {
+      decline();
+    } else if (options_.verify && !capturing()) {
       compute_and_verify();
     } else {
       compute();
@@ -69,7 +71,17 @@ class Call {
  private:
   bool capturing() const { return queue_ && queue_->capturing(); }
   bool host_may_take_over() const {
-    return !insists_on_gpu(options_) && !residence_.any(Memory::kDevice);
+    return caller_takes_host_work() ||
+           (!insists_on_gpu(options_) && !residence_.any(Memory::kDevice));
+  }
+  // The kernel option can still force one of the library's own host kernels.
+  bool caller_takes_host_work() const {
+    return this_thread.declines_host_work && !residence_.any(Memory::kDevice) &&
+           (!options_.kernel || runs_on_gpu(*options_.kernel));
+  }
+  void decline() const {
+    this_thread.route = "host declined";
+    this_thread.why_declined = route_.reason;
   }
 
   void check_capturable() const {
@@ -84,9 +96,10 @@ class Call {
     if (runs_on_gpu(route_.kernel) && residence_.all(Memory::kDevice)) {
       outcome = gpu::run(*queue_, route_.kernel, p_);
     } else if (runs_on_gpu(route_.kernel)) {
-      const staging::Result staged =
-          staging::run(*queue_, options_, p_, residence_, host_may_take_over());
+      const staging::Result staged = staging::run(
+          *queue_, options_, p_, residence_, host_may_take_over(), {}, caller_takes_host_work());
       route_ = staged.route;
+      if (staged.left_to_caller) return decline();
       outcome = staged.outcome;
     } else if (queue_) {
       const staging::HostMirror mirror(*queue_, p_, residence_);
@@ -107,6 +120,7 @@ class Call {
     const Problem& on_host = mirror ? mirror->problem() : p_;
     const host::Verifier<Problem> verifier(on_host);
     compute();
+    if (this_thread.why_declined != nullptr) return;
     if (mirror && residence_.c == Memory::kDevice) mirror->fetch_output();
     verifier.check(on_host.c.as_const(), p_.c);
   }
@@ -119,7 +133,7 @@ class Call {
                  " batch=%" PRId64 " a=%s b=%s c=%s -> %s (%s)\n",
                  routine, shape_.a_column_major ? 'N' : 'T', shape_.b_column_major ? 'N' : 'T',
                  shape_.m, shape_.n, shape_.k, shape_.batch, name(residence_.a), name(residence_.b),
-                 name(residence_.c), route_name(route_.kernel), route_.reason);
+                 name(residence_.c), this_thread.route, route_.reason);
   }
 
   const Problem& p_;

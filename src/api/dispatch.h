@@ -17,9 +17,13 @@ template <class Normalise>
 gm_status submit(const char* routine, Normalise normalise) noexcept {
   this_thread.route = "";
   this_thread.receipt = {};
-  return guarded(routine, [&] {
+  this_thread.why_declined = nullptr;
+  const gm_status status = guarded(routine, [&] {
     std::visit([routine](const auto& p) { dispatch(routine, p); }, normalise());
   });
+  // Declining is common, and an exception would take microseconds.
+  const char* why_declined = this_thread.why_declined;
+  return why_declined == nullptr ? status : record_error(routine, GM_DECLINED, why_declined);
 }
 
 }  // namespace gm

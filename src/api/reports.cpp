@@ -1,5 +1,6 @@
 // The exports for options, errors and reports.
 #include <cstdio>
+#include <utility>
 
 #include "api/call.h"
 #include "host/openblas.h"
@@ -28,6 +29,10 @@ using namespace gm;
 
 gm_status gm_set_option(const char* name, const char* value) {
   return guarded(__func__, [&] { set_option(name, value); });
+}
+
+int gm_decline_host_work(int decline) {
+  return std::exchange(this_thread.declines_host_work, decline != 0) ? 1 : 0;
 }
 
 const char* gm_last_error(void) { return this_thread.error.data(); }
@@ -67,6 +72,7 @@ const char* gm_status_string(gm_status status) {
     case GM_OUT_OF_MEMORY: return "out of memory";
     case GM_DEVICE_ERROR: return "device error";
     case GM_VERIFY_FAILED: return "verify failed";
+    case GM_DECLINED: return "declined";
   }
   return "unknown status";
 }

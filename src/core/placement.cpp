@@ -13,8 +13,6 @@ constexpr double kBusBytesPerSecond = 40e9;
 constexpr double kStagedBytesPerThread = 5e9;
 constexpr double kGpuFlops = 40e12;
 constexpr double kRoundTripSeconds = 150e-6;
-// Up to 512^3 a product is over long before CUDA would have started.
-constexpr double kSmallFlops = 2.0 * 512 * 512 * 512;
 
 double host_seconds(const Shape& shape, int threads) {
   const double flops_each = shape.flops() / static_cast<double>(shape.batch);

@@ -123,6 +123,13 @@ void openblas_multiply(const Product<T>& p) {
 #define GM_INSTANTIATE(T) template void openblas_multiply(const Product<T>&);
 GM_FOR_EACH_TYPE(GM_INSTANTIATE)
 
+bool has_openblas() try {
+  library();
+  return true;
+} catch (const Failure&) {
+  return false;
+}
+
 std::string describe_openblas() {
   return text(library().function<char*()>("openblas_get_config")(), ", ",
               library().function<int()>("openblas_get_num_threads")(), " threads");

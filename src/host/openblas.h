@@ -10,6 +10,8 @@ namespace gm::host {
 template <class T>
 void openblas_multiply(const Product<T>& p);
 
+bool has_openblas();
+
 // Its version and build. Fails with the reason if it is missing.
 std::string describe_openblas();
 

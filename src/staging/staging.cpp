@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "host/host.h"
+#include "host/openblas.h"
 #include "staging/dense_copy.h"
 #include "staging/part.h"
 #include "staging/pinned_buffer.h"
@@ -90,10 +91,12 @@ class StagedCall {
                  worker, delivered_);
   }
 
+  bool delivered_nothing() const { return delivered_.transfers == 0 && delivered_.bytes == 0; }
+
   // Tiles with all their terms, which together are the part of C that has not been delivered.
   template <class Visit>
   void for_each_missing_tile(Visit visit) const {
-    if (delivered_.transfers == 0 && delivered_.bytes == 0) {
+    if (delivered_nothing()) {
       visit(Tile{{}, work_.size});
       return;
     }
@@ -131,7 +134,8 @@ class StagedCall {
 
 template <class Problem>
 Result run(const gpu::Queue& queue, const Options& options, const Problem& p,
-           const Residence& residence, bool host_may_finish, const Grain& grain) {
+           const Residence& residence, bool host_may_finish, const Grain& grain,
+           bool caller_may_redo) {
   const Shape shape = shape_of(p);
   StagedCall call({shape,
                    {needs_copy(residence.a), needs_copy(residence.b), needs_copy(residence.c)},
@@ -148,18 +152,24 @@ Result run(const gpu::Queue& queue, const Options& options, const Problem& p,
     if (!residence.all(Memory::kOrdinary)) queue.wait();
     call.run_on_gpu(queue, tiles, direct, p.reads_output(), !host_may_finish);
     return tiles.result();
-  } catch (const Failure&) {
+  } catch (const std::exception& error) {
     const bool output_lost = !needs_copy(residence.c) && needs_old_output && tiles.started();
-    if (!host_may_finish || output_lost) throw;
+    if (!host_may_finish) throw;
+    if (output_lost) fail(GM_DEVICE_ERROR, error.what());
   }
-  const Route route = host_route(shape, options, "the GPU failed or was full");
+  Route route = host_route(shape, options, "the GPU failed or was full");
+  if (call.delivered_nothing()) {
+    if (caller_may_redo) return {route, {route.kernel}, true};
+  } else if (!host::has_openblas()) {
+    route.kernel = Kernel::kHostLoop;  // slow, but C must not be left half updated
+  }
   call.for_each_missing_tile([&](const Tile& tile) { host::run(route.kernel, part(p, tile)); });
   return {route, {route.kernel}};
 }
 
 #define GM_INSTANTIATE(Problem)                                                                  \
   template Result run(const gpu::Queue&, const Options&, const Problem&, const Residence&, bool, \
-                      const Grain&);
+                      const Grain&, bool);
 GM_FOR_EACH_PROBLEM(GM_INSTANTIATE)
 
 }  // namespace gm::staging

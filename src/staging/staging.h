@@ -17,12 +17,15 @@ struct Grain {
 struct Result {
   Route route;  // of the first tile, which is the largest
   gpu::Outcome outcome;
+  bool left_to_caller = false;
 };
 
 // Returns with the result in place. If the GPU fails or is full, and `host_may_finish`, the host
-// computes what is left, and the outcome names its kernel.
+// computes what is left, and the outcome names its kernel. With `caller_may_redo`, a failure that
+// came before any of C was delivered leaves the whole problem to the caller.
 template <class Problem>
 Result run(const gpu::Queue& queue, const Options& options, const Problem& p,
-           const Residence& residence, bool host_may_finish, const Grain& grain = {});
+           const Residence& residence, bool host_may_finish, const Grain& grain = {},
+           bool caller_may_redo = false);
 
 }  // namespace gm::staging

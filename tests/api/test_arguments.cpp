@@ -133,8 +133,8 @@ TEST(the_error_and_route_are_the_threads_and_last_until_its_next_call) {
 }
 
 TEST(each_status_has_its_own_words) {
-  std::string seen = gm_status_string(static_cast<gm_status>(GM_VERIFY_FAILED + 1));
-  for (int status = GM_SUCCESS; status <= GM_VERIFY_FAILED; ++status) {
+  std::string seen = gm_status_string(static_cast<gm_status>(GM_DECLINED + 1));
+  for (int status = GM_SUCCESS; status <= GM_DECLINED; ++status) {
     const char* words = gm_status_string(static_cast<gm_status>(status));
     CHECK(!contains(seen, words), words);
     seen += words;
