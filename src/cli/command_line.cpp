@@ -36,8 +36,8 @@ std::string help_text(const std::vector<Option>& options, const std::string& int
 
 }  // namespace
 
-Words read_options(Words words, const std::vector<Option>& options,
-                   const std::string& introduction, OperandRule rule) {
+Words read_options(Words words, const std::vector<Option>& options, const std::string& introduction,
+                   OperandRule rule) {
   constexpr int kOperand = 1;
   constexpr int kFirstCode = 256;  // past every letter
   std::vector<option> table;

@@ -32,8 +32,8 @@ enum class OperandRule : uint8_t { kMixWithOptions, kEndOptions };
 
 // Hands each option's value to its `take`, and returns the other words. --help lists the options
 // after `introduction`.
-Words read_options(Words words, const std::vector<Option>& options,
-                   const std::string& introduction, OperandRule rule = OperandRule::kMixWithOptions);
+Words read_options(Words words, const std::vector<Option>& options, const std::string& introduction,
+                   OperandRule rule = OperandRule::kMixWithOptions);
 // For a command that takes no other words.
 void read_only_options(const Words& words, const std::vector<Option>& options,
                        const std::string& introduction);

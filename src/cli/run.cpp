@@ -87,7 +87,8 @@ bool run(const Words& words) {
        {"all-gpus", nullptr, "leave every GPU visible to an MPI rank, for one that picks its own",
         [&](const std::string&) { all_gpus = true; }}},
       kIntroduction, OperandRule::kEndOptions);
-  if (command.empty()) throw UsageError("a program is needed, as in `gpumat run -- python3 job.py`");
+  if (command.empty())
+    throw UsageError("a program is needed, as in `gpumat run -- python3 job.py`");
   preload_dropin();
   if (!all_gpus) take_gpu_of_rank();
   check_options();

@@ -13,7 +13,11 @@ $(DROPIN): $(DROPIN_OBJECTS) src/dropin/exports.map | $(LIBRARY)
 
 all test-programs: $(DROPIN)
 
-.PHONY: install-dropin uninstall-dropin
+test: test-dropin
+test-dropin: all
+	tests/dropin/run.sh $(BUILD)
+
+.PHONY: test-dropin install-dropin uninstall-dropin
 install: install-dropin
 install-dropin: all
 	@$(CHECK_PREFIX)

@@ -39,26 +39,26 @@ using namespace gm::dropin;
               to_fortran(uplo, trans, n, k, alpha, a, lda, beta, c, ldc));                        \
   }
 
-#define GM_CBLAS_RANK_K(symbol, routine, Int, Scalar)                                            \
-  GM_EXPORT symbol(int layout, int uplo, int trans, Slot n, Slot k, Scalar alpha, const void* a, \
-                   Slot lda, Scalar beta, void* c, Slot ldc) {                                   \
-    GM_HANDLE(                                                                                   \
-        symbol, routine, true,                                                                   \
+#define GM_CBLAS_RANK_K(symbol, routine, Int, Scalar)                                              \
+  GM_EXPORT symbol(int layout, int uplo, int trans, Slot n, Slot k, Scalar alpha, const void* a,   \
+                   Slot lda, Scalar beta, void* c, Slot ldc) {                                     \
+    GM_HANDLE(                                                                                     \
+        symbol, routine, true,                                                                     \
         RankK<Scalar>{layout, uplo, trans, Int(n), Int(k), alpha, a, Int(lda), beta, c, Int(ldc)}, \
-        to_cblas(layout, uplo, trans, n, k, alpha, a, lda, beta, c, ldc));                       \
+        to_cblas(layout, uplo, trans, n, k, alpha, a, lda, beta, c, ldc));                         \
   }
 
 // For dgemm these are dgemm_, dgemm_64_, scipy_dgemm_, scipy_dgemm_64_, cblas_dgemm,
 // cblas_dgemm64_, scipy_cblas_dgemm and scipy_cblas_dgemm64_.
-#define GM_ALL_NAMES(KIND, routine, Scalar)                         \
-  GM_FORTRAN_##KIND(routine##_, routine, int32_t, Scalar)           \
-  GM_FORTRAN_##KIND(routine##_64_, routine, int64_t, Scalar)        \
-  GM_FORTRAN_##KIND(scipy_##routine##_, routine, int32_t, Scalar)   \
-  GM_FORTRAN_##KIND(scipy_##routine##_64_, routine, int64_t, Scalar) \
-  GM_CBLAS_##KIND(cblas_##routine, routine, int32_t, Scalar)        \
-  GM_CBLAS_##KIND(cblas_##routine##64_, routine, int64_t, Scalar)   \
-  GM_CBLAS_##KIND(scipy_cblas_##routine, routine, int32_t, Scalar)  \
-  GM_CBLAS_##KIND(scipy_cblas_##routine##64_, routine, int64_t, Scalar)
+#define GM_ALL_NAMES(KIND, routine, Scalar)                                                   \
+  GM_FORTRAN_##KIND(routine##_, routine, int32_t, Scalar)                                     \
+      GM_FORTRAN_##KIND(routine##_64_, routine, int64_t, Scalar)                              \
+          GM_FORTRAN_##KIND(scipy_##routine##_, routine, int32_t, Scalar)                     \
+              GM_FORTRAN_##KIND(scipy_##routine##_64_, routine, int64_t, Scalar)              \
+                  GM_CBLAS_##KIND(cblas_##routine, routine, int32_t, Scalar) GM_CBLAS_##KIND( \
+                      cblas_##routine##64_, routine, int64_t, Scalar)                         \
+                      GM_CBLAS_##KIND(scipy_cblas_##routine, routine, int32_t, Scalar)        \
+                          GM_CBLAS_##KIND(scipy_cblas_##routine##64_, routine, int64_t, Scalar)
 
 GM_ALL_NAMES(GEMM, sgemm, float);
 GM_ALL_NAMES(GEMM, dgemm, double);

@@ -7,8 +7,8 @@
 
 using namespace gm::dropin;
 
-// ScaLAPACK's hook for this tuning. Ranks that disagree would hang, so the answer must not depend on
-// whether this one has a GPU. It is 64 bits wide to suit either size of Fortran integer.
+// ScaLAPACK's hook for this tuning. Ranks that disagree would hang, so the answer must not depend
+// on whether this one has a GPU. It is 64 bits wide to suit either size of Fortran integer.
 extern "C" [[gnu::visibility("default")]] long pilaenv_(const void* /*context*/,
                                                         const char* /*type*/) {
   const char* typed = std::getenv(kPanelVariable);
