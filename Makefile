@@ -104,7 +104,7 @@ clean:
 	rm -rf $(BUILD)
 
 define HELP
-make            build $(LIBRARY) and $(COMMAND)
+make            build $(LIBRARY), the drop-in BLAS and $(COMMAND)
 make demo       multiply two matrices, on the GPU if there is one; show route, speed and error
 make test       build and run the tests
 make install    install under PREFIX; `make uninstall` removes the same files

@@ -13,4 +13,4 @@ $(BUILD)/pdgemm: pdgemm.c
 
 $(BUILD)/small_call: small_call.c
 	@mkdir -p $(@D)
-	$(CC) -std=c99 $(CFLAGS) $< -ldl -o $@
+	$(CC) -std=c99 -D_GNU_SOURCE $(CFLAGS) $< -ldl -o $@

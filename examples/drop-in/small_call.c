@@ -3,7 +3,6 @@
  *
  *   gpumat run -- ./small_call
  */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdio.h>
 #include <time.h>

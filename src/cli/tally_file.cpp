@@ -66,7 +66,7 @@ std::string TallyFile::report() const {
   if (pread(file_, tally.get(), sizeof(Tally), 0) != sizeof(Tally)) {
     return "gpumat: the counts could not be read\n";
   }
-  const std::string counts = lines_for(*tally, true) + lines_for(*tally, false);
+  std::string counts = lines_for(*tally, true) + lines_for(*tally, false);
   if (tally->processes == 0) {
     return counts + "gpumat: the drop-in was never loaded: the program may be static or setuid\n";
   }

@@ -1,4 +1,5 @@
-/* A libgpumat whose dgemm returns the status in MOCK_STATUS, and on success fills C as a GPU would. */
+/* A libgpumat whose dgemm returns the status in MOCK_STATUS, and on success fills C as a GPU would.
+ */
 #include <stdlib.h>
 
 #include "gpumat.h"
