@@ -1,6 +1,7 @@
 // Options and their variables, the log and `verify`.
 #include <cmath>
 #include <cstdio>
+#include <thread>
 
 #include "support/case.h"
 #include "support/child.h"
@@ -53,6 +54,27 @@ TEST(a_bad_value_lists_the_good_ones_and_changes_nothing) {
     const Doing doing("scratch=", size);
     CHECK_REFUSED(gm_set_option("scratch", size), "such as 2G");
   }
+}
+
+TEST(a_thread_can_decline_the_hosts_work) {
+  const float a = 3;
+  float c = 1;
+  const auto multiply = [&] {
+    return gm_sgemm(kColumns, kN, kN, 1, 1, 1, 1, &a, 1, &a, 1, 2, &c, 1);
+  };
+  const Option backend("backend", "auto");
+  CHECK_EQUAL(gm_decline_host_work(7), 0);
+  CHECK_EQUAL(multiply(), GM_DECLINED);
+  CHECK_EQUAL(c, 1);
+  CHECK_CONTAINS(gm_last_error(), "gm_sgemm: small");
+  CHECK_EQUAL(std::string(gm_last_route()), "host declined");
+
+  gm_status elsewhere = GM_DECLINED;
+  std::thread([&] { elsewhere = multiply(); }).join();
+  CHECK_EQUAL(elsewhere, GM_SUCCESS);
+  CHECK_EQUAL(gm_decline_host_work(0), 1);
+  CHECK_SUCCESS(multiply());
+  CHECK_EQUAL(c, 9 + 2 * (9 + 2));
 }
 
 TEST(a_typed_value_stays_one_line_of_text) {

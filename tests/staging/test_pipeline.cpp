@@ -1,15 +1,19 @@
 // The real pipeline against a fake GPU. All data are small integers, so every order of summing
 // gives the same result, and an entry that got beta twice or never stands out.
 #include <atomic>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <thread>
 #include <variant>
 
 #include "core/normalise.h"
 #include "host/host.h"
+#include "host/openblas.h"
 #include "staging/fake_gpu.h"
 #include "staging/pinned_buffer.h"
 #include "staging/staging.h"
-#include "support/test.h"
+#include "support/child.h"
 
 namespace gm::test {
 namespace {
@@ -34,6 +38,7 @@ struct Setting {
   std::optional<int64_t> scratch = std::nullopt;
   bool host_may_finish = true;
   staging::Grain grain = kFine;
+  bool caller_may_redo = false;
 };
 
 // A call's arrays, and what the host makes of them.
@@ -59,7 +64,9 @@ class Trial {
       Residence residence = setting.residence;
       if (p.a.data == p.c.data) residence.a = residence.c;
       if (!p.reads_inputs()) residence.a = residence.b = Memory::kUntouched;
-      result = staging::run(queue, {}, p, residence, setting.host_may_finish, setting.grain);
+      result = staging::run(queue, {}, p, residence, setting.host_may_finish, setting.grain,
+                            setting.caller_may_redo);
+      if (result.left_to_caller) host::run(Kernel::kHostLoop, p);
     });
     const auto wrong = std::mismatch(c_.begin(), c_.end(), expected_.begin());
     CHECK(wrong.first == c_.end(), "c[", wrong.first - c_.begin(), "] is ", *wrong.first,
@@ -187,6 +194,31 @@ TEST(the_host_finishes_after_a_failure_at_any_step) {
       }
     }
   }
+}
+
+// As under the drop-in, in a program that brings its own BLAS.
+CHILD(fail_without_openblas) {
+  CHECK(!host::has_openblas());
+  Trial trial({kGemm, 19, 14, 11, 1, 3, 1});
+  int left = 0;
+  int finished = 0;
+  const Setting setting{kOrdinary, 3000, true, kFine, true};
+  fail_at_every_event(Fault::kCrash, setting, [&] {
+    const staging::Result result = trial.run(setting);
+    left += result.left_to_caller ? 1 : 0;
+    finished += result.outcome.kernel == Kernel::kHostLoop ? 1 : 0;
+  });
+  CHECK(left > 0 && finished > 0, left, " were left to the caller, and ", finished, " finished");
+}
+
+TEST(without_openblas_a_failure_leaves_c_untouched_or_finished) {
+  std::string folder = std::filesystem::temp_directory_path() / "gpumat-XXXXXX";
+  CHECK(mkdtemp(folder.data()) != nullptr);
+  std::ofstream(folder + "/libopenblas.so.0") << "not a library";
+  const char* others = std::getenv("LD_LIBRARY_PATH");
+  run_child("fail_without_openblas",
+            {text("LD_LIBRARY_PATH=", folder, ":", others == nullptr ? folder : others)});
+  std::filesystem::remove_all(folder);
 }
 
 TEST(the_host_finishes_while_the_crew_is_copying) {
