@@ -17,9 +17,10 @@ extern "C" {
 #pragma GCC visibility push(default)
 #endif
 
-/* Layouts and transposes have CBLAS's values. */
+/* Layouts, transposes and triangles have CBLAS's values. */
 typedef enum { GM_ROW_MAJOR = 101, GM_COL_MAJOR = 102 } gm_layout;
 typedef enum { GM_NO_TRANS = 111, GM_TRANS = 112, GM_CONJ_TRANS = 113 } gm_transpose;
+typedef enum { GM_UPPER = 121, GM_LOWER = 122 } gm_uplo;
 
 typedef enum {
   GM_SUCCESS = 0,
@@ -31,7 +32,11 @@ typedef enum {
   GM_DECLINED       /* nothing was done; only after gm_decline_host_work(1) */
 } gm_status;
 
-/* ---- Routines ---- */
+/* ---- Routines ----
+ *
+ * The letter after gm_ names the type: s float, d double, c complex float, z complex double. A
+ * complex number is a real part and then an imaginary part. Complex scalars are passed by address,
+ * in host memory. */
 
 /* C = alpha op(A) op(B) + beta C, where op(A) is m x k, op(B) is k x n and C is m x n. */
 gm_status gm_sgemm(gm_layout layout, gm_transpose transa, gm_transpose transb, int64_t m, int64_t n,
@@ -40,6 +45,12 @@ gm_status gm_sgemm(gm_layout layout, gm_transpose transa, gm_transpose transb, i
 gm_status gm_dgemm(gm_layout layout, gm_transpose transa, gm_transpose transb, int64_t m, int64_t n,
                    int64_t k, double alpha, const double* a, int64_t lda, const double* b,
                    int64_t ldb, double beta, double* c, int64_t ldc);
+gm_status gm_cgemm(gm_layout layout, gm_transpose transa, gm_transpose transb, int64_t m, int64_t n,
+                   int64_t k, const void* alpha, const void* a, int64_t lda, const void* b,
+                   int64_t ldb, const void* beta, void* c, int64_t ldc);
+gm_status gm_zgemm(gm_layout layout, gm_transpose transa, gm_transpose transb, int64_t m, int64_t n,
+                   int64_t k, const void* alpha, const void* a, int64_t lda, const void* b,
+                   int64_t ldb, const void* beta, void* c, int64_t ldc);
 
 /* gemm `batch` times, on matrices that lie a stride apart. A stride_a or stride_b of 0 uses one
  * matrix for the whole batch. */
@@ -53,6 +64,16 @@ gm_status gm_dgemm_batch_strided(gm_layout layout, gm_transpose transa, gm_trans
                                  int64_t lda, int64_t stride_a, const double* b, int64_t ldb,
                                  int64_t stride_b, double beta, double* c, int64_t ldc,
                                  int64_t stride_c, int64_t batch);
+gm_status gm_cgemm_batch_strided(gm_layout layout, gm_transpose transa, gm_transpose transb,
+                                 int64_t m, int64_t n, int64_t k, const void* alpha, const void* a,
+                                 int64_t lda, int64_t stride_a, const void* b, int64_t ldb,
+                                 int64_t stride_b, const void* beta, void* c, int64_t ldc,
+                                 int64_t stride_c, int64_t batch);
+gm_status gm_zgemm_batch_strided(gm_layout layout, gm_transpose transa, gm_transpose transb,
+                                 int64_t m, int64_t n, int64_t k, const void* alpha, const void* a,
+                                 int64_t lda, int64_t stride_a, const void* b, int64_t ldb,
+                                 int64_t stride_b, const void* beta, void* c, int64_t ldc,
+                                 int64_t stride_c, int64_t batch);
 
 /* y = alpha op(A) x + beta y, where A is m x n. With a negative increment a vector runs backwards,
  * and its pointer is still the lowest address. */
@@ -62,6 +83,12 @@ gm_status gm_sgemv(gm_layout layout, gm_transpose trans, int64_t m, int64_t n, f
 gm_status gm_dgemv(gm_layout layout, gm_transpose trans, int64_t m, int64_t n, double alpha,
                    const double* a, int64_t lda, const double* x, int64_t incx, double beta,
                    double* y, int64_t incy);
+gm_status gm_cgemv(gm_layout layout, gm_transpose trans, int64_t m, int64_t n, const void* alpha,
+                   const void* a, int64_t lda, const void* x, int64_t incx, const void* beta,
+                   void* y, int64_t incy);
+gm_status gm_zgemv(gm_layout layout, gm_transpose trans, int64_t m, int64_t n, const void* alpha,
+                   const void* a, int64_t lda, const void* x, int64_t incx, const void* beta,
+                   void* y, int64_t incy);
 
 /* The Hadamard (elementwise) product C = alpha (op(A) .* op(B)) + beta C, where C is m x n.
  * C may be exactly A or B if that operand is not transposed. */
@@ -71,6 +98,12 @@ gm_status gm_shad(gm_layout layout, gm_transpose transa, gm_transpose transb, in
 gm_status gm_dhad(gm_layout layout, gm_transpose transa, gm_transpose transb, int64_t m, int64_t n,
                   double alpha, const double* a, int64_t lda, const double* b, int64_t ldb,
                   double beta, double* c, int64_t ldc);
+gm_status gm_chad(gm_layout layout, gm_transpose transa, gm_transpose transb, int64_t m, int64_t n,
+                  const void* alpha, const void* a, int64_t lda, const void* b, int64_t ldb,
+                  const void* beta, void* c, int64_t ldc);
+gm_status gm_zhad(gm_layout layout, gm_transpose transa, gm_transpose transb, int64_t m, int64_t n,
+                  const void* alpha, const void* a, int64_t lda, const void* b, int64_t ldb,
+                  const void* beta, void* c, int64_t ldc);
 
 /* *result = the sum of A(i,j) B(i,j) over two m x n matrices. `result` is an array like the
  * others: it may be in host or device memory. */
@@ -78,6 +111,35 @@ gm_status gm_sgedot(gm_layout layout, int64_t m, int64_t n, const float* a, int6
                     const float* b, int64_t ldb, float* result);
 gm_status gm_dgedot(gm_layout layout, int64_t m, int64_t n, const double* a, int64_t lda,
                     const double* b, int64_t ldb, double* result);
+gm_status gm_cgedotu(gm_layout layout, int64_t m, int64_t n, const void* a, int64_t lda,
+                     const void* b, int64_t ldb, void* result);
+gm_status gm_zgedotu(gm_layout layout, int64_t m, int64_t n, const void* a, int64_t lda,
+                     const void* b, int64_t ldb, void* result);
+/* The same with A conjugated. */
+gm_status gm_cgedotc(gm_layout layout, int64_t m, int64_t n, const void* a, int64_t lda,
+                     const void* b, int64_t ldb, void* result);
+gm_status gm_zgedotc(gm_layout layout, int64_t m, int64_t n, const void* a, int64_t lda,
+                     const void* b, int64_t ldb, void* result);
+
+/* One triangle of the symmetric C = alpha op(A) op(A)' + beta C, where op(A) is n x k. The other
+ * triangle is neither read nor written. The complex routines do not take GM_CONJ_TRANS. */
+gm_status gm_ssyrk(gm_layout layout, gm_uplo uplo, gm_transpose trans, int64_t n, int64_t k,
+                   float alpha, const float* a, int64_t lda, float beta, float* c, int64_t ldc);
+gm_status gm_dsyrk(gm_layout layout, gm_uplo uplo, gm_transpose trans, int64_t n, int64_t k,
+                   double alpha, const double* a, int64_t lda, double beta, double* c, int64_t ldc);
+gm_status gm_csyrk(gm_layout layout, gm_uplo uplo, gm_transpose trans, int64_t n, int64_t k,
+                   const void* alpha, const void* a, int64_t lda, const void* beta, void* c,
+                   int64_t ldc);
+gm_status gm_zsyrk(gm_layout layout, gm_uplo uplo, gm_transpose trans, int64_t n, int64_t k,
+                   const void* alpha, const void* a, int64_t lda, const void* beta, void* c,
+                   int64_t ldc);
+
+/* The same for the Hermitian C = alpha op(A) op(A)^H + beta C. They do not take GM_TRANS. The
+ * imaginary parts of C's diagonal are taken as 0, and set to 0. */
+gm_status gm_cherk(gm_layout layout, gm_uplo uplo, gm_transpose trans, int64_t n, int64_t k,
+                   float alpha, const void* a, int64_t lda, float beta, void* c, int64_t ldc);
+gm_status gm_zherk(gm_layout layout, gm_uplo uplo, gm_transpose trans, int64_t n, int64_t k,
+                   double alpha, const void* a, int64_t lda, double beta, void* c, int64_t ldc);
 
 /* ---- Streams and memory ---- */
 

@@ -23,6 +23,11 @@ Residence residence_of(const Operands<T>& p) {
       fail(GM_INVALID_ARGUMENT, "the arrays are on GPUs ", residence.device, " and ", device,
            ", but a call runs on one GPU");
     }
+    if (kIsComplex<T> && memory >= Memory::kManaged &&
+        reinterpret_cast<uintptr_t>(pointer) % sizeof(T) != 0) {
+      fail(GM_INVALID_ARGUMENT, "an array in GPU memory is at ", static_cast<const void*>(pointer),
+           ", but there a complex number needs an address that is a multiple of ", sizeof(T));
+    }
     residence.device = std::max(residence.device, device);
     return memory;
   };

@@ -68,6 +68,6 @@ Work peer_work(Peer peer, const Case& c, const Call<T>& call, Workspace& workspa
 }
 
 #define GM_INSTANTIATE(T) template Work peer_work(Peer, const Case&, const Call<T>&, Workspace&);
-GM_FOR_EACH_TYPE(GM_INSTANTIATE)
+GM_FOR_EACH_REAL_TYPE(GM_INSTANTIATE)
 
 }  // namespace gm::cli

@@ -1,6 +1,7 @@
 // Checks of a call's arguments, worded in the caller's own layout and names.
 #pragma once
 #include <cstddef>
+#include <cstring>
 
 #include "core/failure.h"
 #include "core/view.h"
@@ -27,12 +28,29 @@ inline bool is_row_major(int layout) {
   return layout == GM_ROW_MAJOR;
 }
 
-inline bool is_transposed(const char* name, int transpose) {
+inline gm_transpose checked_transpose(const char* name, int transpose) {
   if (transpose < GM_NO_TRANS || transpose > GM_CONJ_TRANS) {
     fail(GM_INVALID_ARGUMENT, name, " = ", transpose,
          ", but it must be GM_NO_TRANS (111), GM_TRANS (112) or GM_CONJ_TRANS (113)");
   }
-  return transpose != GM_NO_TRANS;
+  return static_cast<gm_transpose>(transpose);
+}
+
+inline Region checked_triangle(int uplo, bool hermitian) {
+  if (uplo != GM_UPPER && uplo != GM_LOWER) {
+    fail(GM_INVALID_ARGUMENT, "uplo = ", uplo, ", but it must be GM_UPPER (121) or GM_LOWER (122)");
+  }
+  return uplo == GM_UPPER ? Region::upper(hermitian) : Region::lower(hermitian);
+}
+
+// A complex scalar, which the caller passes by address.
+template <class T>
+T checked_scalar(const char* name, const void* address) {
+  if (address == nullptr)
+    fail(GM_INVALID_ARGUMENT, name, " = NULL, but it must point to a complex number");
+  T scalar;
+  std::memcpy(&scalar, address, sizeof scalar);
+  return scalar;
 }
 
 inline void check_not_negative(const char* name, int64_t value) {
@@ -56,8 +74,9 @@ int64_t checked_extent(const ArrayNames& names, const char* name, int64_t step, 
 
 // The view of op(X), which is rows x cols.
 template <class T>
-View<T> checked_matrix(const ArrayNames& names, bool row_major, bool transposed, int64_t rows,
+View<T> checked_matrix(const ArrayNames& names, bool row_major, gm_transpose op, int64_t rows,
                        int64_t cols, T* data, int64_t ld, int64_t stride = 0, int64_t batch = 1) {
+  const bool transposed = op != GM_NO_TRANS;
   const bool contiguous_rows = row_major != transposed;
   const int64_t length = contiguous_rows ? cols : rows;
   if (ld < length || ld < 1) {
@@ -69,9 +88,14 @@ View<T> checked_matrix(const ArrayNames& names, bool row_major, bool transposed,
   const int64_t extent =
       checked_extent<T>(names, names.ld, ld, contiguous_rows ? rows : cols, length);
   checked_extent<T>(names, names.stride, stride, batch, extent);
-  const int64_t batch_step = batch > 1 ? stride : 0;
-  return contiguous_rows ? View<T>{data, rows, cols, ld, 1, batch_step}
-                         : View<T>{data, rows, cols, 1, ld, batch_step};
+  return {data,
+          rows,
+          cols,
+          contiguous_rows ? ld : 1,
+          contiguous_rows ? 1 : ld,
+          batch > 1 ? stride : 0,
+          {},
+          kIsComplex<T> && op == GM_CONJ_TRANS};
 }
 
 // The view of a vector, as a column.

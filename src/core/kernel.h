@@ -12,6 +12,7 @@ enum class Kernel : uint8_t {
   kScale,
   kHadamard,
   kDot,
+  kAnyProduct,
   kFp16Split,
   kInt8Residue,
   kInt8Strassen,
@@ -21,8 +22,9 @@ enum class Kernel : uint8_t {
 // What gm_last_route() says, in the order of the enum. The word after the space is the kernel's
 // name in the `kernel` option.
 inline constexpr std::array kRouteNames{
-    "host openblas", "host loop",      "gpu cublas",       "gpu scale",         "gpu hadamard",
-    "gpu dot",       "gpu fp16-split", "gpu int8-residue", "gpu int8-strassen", "gpu fp64-tiles",
+    "host openblas",    "host loop",         "gpu cublas",      "gpu scale",
+    "gpu hadamard",     "gpu dot",           "gpu any-product", "gpu fp16-split",
+    "gpu int8-residue", "gpu int8-strassen", "gpu fp64-tiles",
 };
 
 constexpr const char* route_name(Kernel kernel) { return kRouteNames[static_cast<int>(kernel)]; }

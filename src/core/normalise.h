@@ -21,11 +21,13 @@ template <class T>
 void check_input(const ArrayNames& names, const View<const T>& input,
                  const ArrayNames& output_names, const View<T>& output, bool may_be_output) {
   check_pointer(names, input);
-  const bool is_output = input.data == output.data &&
+  const bool is_output = input.data == output.data && !input.conjugated &&
                          (input.rows == 1 || input.row_step == output.row_step) &&
                          (input.cols == 1 || input.col_step == output.col_step);
   if (may_be_output && is_output) return;
-  if (share_an_element(input, output.as_const())) {
+  // The other side of a triangle may hold an input.
+  if (output.region.is_whole() ? share_an_element(input, output.as_const())
+                               : input.data == output.data) {
     fail(GM_INVALID_ARGUMENT, output_names.pointer, " = ", static_cast<void*>(output.lowest()),
          " and ", names.pointer, " = ", static_cast<const void*>(input.lowest()),
          " share elements, but ", output_names.matrix, " must not overlap ", names.matrix,
@@ -71,16 +73,16 @@ Normalised<Product<T>> normalise_gemm(int layout, int transa, int transb, int64_
                                       const T* b, int64_t ldb, int64_t stride_b, T beta, T* c,
                                       int64_t ldc, int64_t stride_c, int64_t batch) {
   const bool row_major = is_row_major(layout);
-  const bool a_transposed = is_transposed("transa", transa);
-  const bool b_transposed = is_transposed("transb", transb);
+  const gm_transpose a_op = checked_transpose("transa", transa);
+  const gm_transpose b_op = checked_transpose("transb", transb);
   check_not_negative("m", m);
   check_not_negative("n", n);
   check_not_negative("k", k);
   check_not_negative("batch", batch);
   const Product<T> p{
-      {alpha, checked_matrix(kNamesA, row_major, a_transposed, m, k, a, lda, stride_a, batch),
-       checked_matrix(kNamesB, row_major, b_transposed, k, n, b, ldb, stride_b, batch), beta,
-       checked_matrix(kNamesC, row_major, false, m, n, c, ldc, stride_c, batch), batch}};
+      {alpha, checked_matrix(kNamesA, row_major, a_op, m, k, a, lda, stride_a, batch),
+       checked_matrix(kNamesB, row_major, b_op, k, n, b, ldb, stride_b, batch), beta,
+       checked_matrix(kNamesC, row_major, GM_NO_TRANS, m, n, c, ldc, stride_c, batch), batch}};
   if (batch > 1 && p.c.size() > 0 && runs_meet(Runs(p.c), Runs(p.c), stride_c)) {
     fail(GM_INVALID_ARGUMENT, "stride_c = ", stride_c,
          ", so the matrices of C overlap; stride_c >= ", Runs(p.c).extent(), " keeps them apart");
@@ -93,12 +95,12 @@ Normalised<Product<T>> normalise_gemv(int layout, int trans, int64_t m, int64_t 
                                       const T* a, int64_t lda, const T* x, int64_t incx, T beta,
                                       T* y, int64_t incy) {
   const bool row_major = is_row_major(layout);
-  const bool transposed = is_transposed("trans", trans);
+  const gm_transpose op = checked_transpose("trans", trans);
   check_not_negative("m", m);
   check_not_negative("n", n);
-  const int64_t rows = transposed ? n : m;
-  const int64_t cols = transposed ? m : n;
-  const Product<T> p{{alpha, checked_matrix(kNamesA, row_major, transposed, rows, cols, a, lda),
+  const int64_t rows = op == GM_NO_TRANS ? m : n;
+  const int64_t cols = op == GM_NO_TRANS ? n : m;
+  const Product<T> p{{alpha, checked_matrix(kNamesA, row_major, op, rows, cols, a, lda),
                       checked_vector(kNamesX, cols, x, incx), beta,
                       checked_vector(kNamesY, rows, y, incy)}};
   if (cols == 0) return NothingToDo{};  // BLAS leaves y unscaled here, unlike gemm with k = 0
@@ -110,29 +112,51 @@ Normalised<Hadamard<T>> normalise_had(int layout, int transa, int transb, int64_
                                       T alpha, const T* a, int64_t lda, const T* b, int64_t ldb,
                                       T beta, T* c, int64_t ldc) {
   const bool row_major = is_row_major(layout);
-  const bool a_transposed = is_transposed("transa", transa);
-  const bool b_transposed = is_transposed("transb", transb);
+  const gm_transpose a_op = checked_transpose("transa", transa);
+  const gm_transpose b_op = checked_transpose("transb", transb);
   check_not_negative("m", m);
   check_not_negative("n", n);
-  const Hadamard<T> p{{alpha, checked_matrix(kNamesA, row_major, a_transposed, m, n, a, lda),
-                       checked_matrix(kNamesB, row_major, b_transposed, m, n, b, ldb), beta,
-                       checked_matrix(kNamesC, row_major, false, m, n, c, ldc)}};
+  const Hadamard<T> p{{alpha, checked_matrix(kNamesA, row_major, a_op, m, n, a, lda),
+                       checked_matrix(kNamesB, row_major, b_op, m, n, b, ldb), beta,
+                       checked_matrix(kNamesC, row_major, GM_NO_TRANS, m, n, c, ldc)}};
   return normalise({kNamesA, kNamesB, kNamesC}, p);
 }
 
 template <class T>
 Normalised<Dot<T>> normalise_gedot(int layout, int64_t m, int64_t n, const T* a, int64_t lda,
-                                   const T* b, int64_t ldb, T* result) {
+                                   const T* b, int64_t ldb, T* result, bool conjugate_a = false) {
   const bool row_major = is_row_major(layout);
   check_not_negative("m", m);
   check_not_negative("n", n);
   const auto stored = [&](const ArrayNames& names, const T* data, int64_t ld) {
-    const View<const T> view = checked_matrix(names, row_major, false, m, n, data, ld);
+    const View<const T> view = checked_matrix(names, row_major, GM_NO_TRANS, m, n, data, ld);
     return row_major ? view.transposed() : view;
   };
-  const Dot<T> p{
-      {T(1), stored(kNamesA, a, lda), stored(kNamesB, b, ldb), T(0), {result, 1, 1, 1, 1}}};
+  Dot<T> p{{T(1), stored(kNamesA, a, lda), stored(kNamesB, b, ldb), T(0), {result, 1, 1, 1, 1}}};
+  p.a.conjugated = conjugate_a;
   return normalise({kNamesA, kNamesB, kNamesResult}, p);
+}
+
+// syrk, or herk if `hermitian`.
+template <class T>
+Normalised<Product<T>> normalise_rank_update(bool hermitian, int layout, int uplo, int trans,
+                                             int64_t n, int64_t k, T alpha, const T* a, int64_t lda,
+                                             T beta, T* c, int64_t ldc) {
+  const bool row_major = is_row_major(layout);
+  const Region triangle = checked_triangle(uplo, hermitian);
+  const gm_transpose op = checked_transpose("trans", trans);
+  if (kIsComplex<T> && op == (hermitian ? GM_TRANS : GM_CONJ_TRANS)) {
+    fail(GM_INVALID_ARGUMENT, "trans = ", trans, ", but it must be GM_NO_TRANS (111) or ",
+         hermitian ? "GM_CONJ_TRANS (113)" : "GM_TRANS (112)");
+  }
+  check_not_negative("n", n);
+  check_not_negative("k", k);
+  const View<const T> factor = checked_matrix(kNamesA, row_major, op, n, k, a, lda);
+  Product<T> p{{alpha, factor, factor.transposed(), beta,
+                checked_matrix(kNamesC, row_major, GM_NO_TRANS, n, n, c, ldc)}};
+  p.b.conjugated = hermitian && !factor.conjugated;
+  p.c.region = triangle;
+  return normalise({kNamesA, kNamesA, kNamesC}, p);
 }
 
 }  // namespace gm

@@ -17,7 +17,7 @@ constexpr double kRoundTripSeconds = 150e-6;
 double host_seconds(const Shape& shape, int threads) {
   const double flops_each = shape.flops() / static_cast<double>(shape.batch);
   const double used = std::clamp<double>(flops_each / kFlopsThatRepayAThread, 1, threads);
-  return shape.flops() * shape.element_bytes / (sizeof(float) * kHostFloatFlopsPerThread * used);
+  return shape.flops() * (shape.in_double() ? 2 : 1) / (kHostFloatFlopsPerThread * used);
 }
 
 // Copies and kernels run side by side, but never perfectly, so their times are added.

@@ -21,6 +21,3 @@ GM_HOST_DEVICE constexpr Int round_up(Int count, Int unit) {
 }
 
 }  // namespace gm
-
-// Applies a macro to each element type, for explicit instantiations.
-#define GM_FOR_EACH_TYPE(apply) apply(float) apply(double)

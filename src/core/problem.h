@@ -20,14 +20,22 @@ struct Operands {
   GM_HOST_DEVICE bool reads_output() const { return beta != T(0); }
   // Stores alpha * value + beta * entry in an entry of C.
   GM_HOST_DEVICE void update(T& entry, T value) const {
-    entry = reads_output() ? alpha * value + beta * entry : alpha * value;
+    entry = reads_output() ? times(alpha, value) + times(beta, entry) : times(alpha, value);
   }
 };
 
-// C = alpha A B + beta C. A matrix-vector product is the case m = 1 or n = 1.
+// C = alpha A B + beta C. A matrix-vector product is the case m = 1 or n = 1. If C is a triangle,
+// this is a rank-k update, or a block of one: B is A's transpose, conjugated if C is Hermitian.
 template <class T>
 struct Product : Operands<T> {
   GM_HOST_DEVICE int64_t k() const { return this->a.cols; }
+
+  // As update(), for an entry that may lie on a Hermitian diagonal.
+  GM_HOST_DEVICE void update_at(int64_t item, int64_t i, int64_t j, T value) const {
+    T& entry = this->c.item(item)(i, j);
+    this->update(entry, value);
+    if (kIsComplex<T> && this->c.region.is_real_at(i, j)) entry = T(real_part(entry));
+  }
 
   // The part that adds terms [l, l + depth) to a block of C. Only the first part applies beta.
   Product block(int64_t i, int64_t j, int64_t l, int64_t height, int64_t width,
@@ -71,11 +79,23 @@ struct Dot : Operands<T> {
 
 // C = beta C: what any problem becomes when alpha is 0 or there are no terms. Its alpha is 0.
 template <class T>
-struct Scale : Operands<T> {};
+struct Scale : Operands<T> {
+  // Also sets what a Hermitian matrix's diagonal must be.
+  GM_HOST_DEVICE void apply(T& entry, bool is_real) const {
+    if (!this->reads_output()) {
+      entry = T(0);
+    } else {
+      entry = is_real ? T(real_part(this->beta) * real_part(entry)) : times(this->beta, entry);
+    }
+  }
+};
 
 }  // namespace gm
 
 // Applies a macro to each problem type, for explicit instantiations.
-#define GM_FOR_EACH_PROBLEM(apply)                                                            \
-  apply(Product<float>) apply(Product<double>) apply(Hadamard<float>) apply(Hadamard<double>) \
-      apply(Dot<float>) apply(Dot<double>) apply(Scale<float>) apply(Scale<double>)
+#define GM_FOR_EACH_PROBLEM_OF(apply, T) \
+  apply(Product<T>) apply(Hadamard<T>) apply(Dot<T>) apply(Scale<T>)
+#define GM_FOR_EACH_PROBLEM(apply)      \
+  GM_FOR_EACH_PROBLEM_OF(apply, float)  \
+  GM_FOR_EACH_PROBLEM_OF(apply, double) \
+  GM_FOR_EACH_PROBLEM_OF(apply, Complex<float>) GM_FOR_EACH_PROBLEM_OF(apply, Complex<double>)

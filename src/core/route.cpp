@@ -12,13 +12,14 @@ bool can_run(Kernel kernel, const Shape& shape, const Options& options, const Ca
   switch (kernel) {
     case Kernel::kHostLoop: return true;
     case Kernel::kOpenBlas:
-    case Kernel::kCublas: return product;
+    case Kernel::kAnyProduct: return product;
+    case Kernel::kCublas: return product && shape.suits_cublas;
     case Kernel::kScale: return shape.operation == Operation::kScale;
     case Kernel::kHadamard: return shape.operation == Operation::kHadamard;
     case Kernel::kDot: return shape.operation == Operation::kDot;
-    case Kernel::kFp16Split: return scheme && shape.element_bytes == sizeof(float);
+    case Kernel::kFp16Split: return scheme && !shape.in_double();
     case Kernel::kInt8Residue:
-    case Kernel::kInt8Strassen: return scheme && shape.element_bytes == sizeof(double);
+    case Kernel::kInt8Strassen: return scheme && shape.in_double();
     case Kernel::kFp64Tiles: return product && card.hopper;
   }
   return false;
@@ -31,6 +32,7 @@ Route gpu_route(const Shape& shape, const Options& options, const Card& card) {
     case Operation::kDot: return {Kernel::kDot, "cuBLAS has no dot product of matrices"};
     case Operation::kProduct: break;
   }
+  if (!shape.suits_cublas) return {Kernel::kAnyProduct, "cuBLAS cannot conjugate this matrix"};
   if (options.backend == Backend::kCublas) return {Kernel::kCublas, "backend=cublas"};
   if (options.math == Math::kNative) return {Kernel::kCublas, "math=native"};
   if (!card.hopper) return {Kernel::kCublas, "the tensor-core schemes need a Hopper GPU"};

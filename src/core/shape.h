@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "core/problem.h"
+#include "core/blas_form.h"
 
 namespace gm {
 
@@ -15,21 +15,45 @@ struct Shape {
   int element_bytes;
   int64_t m, n, k, batch;
   bool a_column_major, b_column_major, reads_output;
+  bool is_complex = false;
+  bool is_triangle = false;  // C is one, or a block of one
+  bool suits_cublas = true;  // see as_standard_gemm()
+
+  // Whether it is a real problem on whole matrices, which is all that some kernels take.
+  bool is_plain() const { return !is_complex && !is_triangle; }
+  bool in_double() const { return element_bytes == (is_complex ? 2 : 1) * int{sizeof(double)}; }
+  // In each entry of C.
+  int64_t terms() const { return operation == Operation::kDot ? m * n : k; }
 
   double outputs() const {
     return operation == Operation::kDot ? 1 : static_cast<double>(m * n * batch);
   }
-  double flops() const { return 2.0 * static_cast<double>(m * n * batch) * static_cast<double>(k); }
+  double flops() const {
+    return (is_complex ? 8 : 2) * (is_triangle ? 0.5 : 1) * outputs() *
+           static_cast<double>(terms());
+  }
 };
 
 template <class T>
 Shape shape_of(Operation operation, const Operands<T>& p, int64_t m, int64_t n, int64_t k) {
-  return {operation,          sizeof(T),       m, n, k, p.batch, p.a.column_major(),
-          p.b.column_major(), p.reads_output()};
+  return {operation,
+          sizeof(T),
+          m,
+          n,
+          k,
+          p.batch,
+          p.a.column_major(),
+          p.b.column_major(),
+          p.reads_output(),
+          kIsComplex<T>,
+          !p.c.region.is_whole()};
 }
 template <class T>
 Shape shape_of(const Product<T>& p) {
-  return shape_of(Operation::kProduct, p, p.m(), p.n(), p.k());
+  Shape shape = shape_of(Operation::kProduct, p, p.m(), p.n(), p.k());
+  if constexpr (kIsComplex<T>)
+    shape.suits_cublas = shape.is_triangle || as_standard_gemv(p) || as_standard_gemm(p);
+  return shape;
 }
 template <class T>
 Shape shape_of(const Hadamard<T>& p) {

@@ -1,7 +1,8 @@
 // A matrix, or a batch of them, described by steps. Layouts, transposes and increments are all
 // just steps, so nothing past the argument checks knows about them.
 #pragma once
-#include "core/portable.h"
+#include "core/element.h"
+#include "core/region.h"
 
 namespace gm {
 
@@ -14,21 +15,35 @@ struct View {
   int64_t rows, cols;
   int64_t row_step, col_step;
   int64_t batch_step = 0;
+  Region region = {};       // only an output may be a triangle
+  bool conjugated = false;  // only a complex input may be
 
   GM_HOST_DEVICE T& operator()(int64_t i, int64_t j) const {
     return data[i * row_step + j * col_step];
   }
+  // What the element stands for.
+  GM_HOST_DEVICE std::remove_const_t<T> value(int64_t i, int64_t j) const {
+    return conjugate_if(conjugated, (*this)(i, j));
+  }
   GM_HOST_DEVICE View transposed() const {
-    return {data, cols, rows, col_step, row_step, batch_step};
+    return {data, cols, rows, col_step, row_step, batch_step, region.transposed(), conjugated};
   }
   GM_HOST_DEVICE View block(int64_t i, int64_t j, int64_t height, int64_t width) const {
-    return {&(*this)(i, j), height, width, row_step, col_step, batch_step};
+    return {&(*this)(i, j),
+            height,
+            width,
+            row_step,
+            col_step,
+            batch_step,
+            region.of_block(i, j, height, width),
+            conjugated};
   }
   GM_HOST_DEVICE View item(int64_t index) const {
-    return {data + index * batch_step, rows, cols, row_step, col_step, batch_step};
+    return {
+        data + index * batch_step, rows, cols, row_step, col_step, batch_step, region, conjugated};
   }
   GM_HOST_DEVICE View<const T> as_const() const {
-    return {data, rows, cols, row_step, col_step, batch_step};
+    return {data, rows, cols, row_step, col_step, batch_step, region, conjugated};
   }
   GM_HOST_DEVICE int64_t size() const { return rows * cols; }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "gpu/check.h"
+#include "gpu/driver.h"
 
 namespace gm::gpu {
 namespace {
@@ -48,11 +49,18 @@ Context::Context() {
            static_cast<int64_t>(properties.totalGlobalMem)};
 }
 
-Context& Context::with_id(unsigned long long id) {
+// A context's id, unlike its address, is never used again.
+Context* Context::current() {
+  thread_local unsigned long long last_id = 0;
+  thread_local Context* last = nullptr;
+  unsigned long long id = 0;
+  if (loaded_driver()->context_id(nullptr, &id) != CUDA_SUCCESS) return nullptr;
+  if (last != nullptr && id == last_id) return last;
   const std::lock_guard lock(registry().mutex);
   std::unique_ptr<Context>& context = registry().contexts[id];
   if (!context) context.reset(new Context);
-  return *context;
+  last_id = id;
+  return last = context.get();
 }
 
 void* Context::take_scratch(int64_t bytes, int64_t cap, cudaStream_t stream) {

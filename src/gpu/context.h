@@ -12,8 +12,8 @@ namespace gm::gpu {
 
 class Context {
  public:
-  // The state of the context that is current, whose id this is. It lives as long as the process.
-  static Context& with_id(unsigned long long id);
+  // Of the context that is current, if a usable one is. It lives as long as the process.
+  static Context* current();
 
   int device() const { return device_; }
   const Card& card() const { return card_; }

@@ -3,6 +3,7 @@
 #include <cublas_v2.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstdlib>
 
 #include "core/shared_library.h"
@@ -29,28 +30,50 @@ struct Common {
   decltype(&cublasGetStatusString) status_string = GM_CUBLAS_FUNCTION(cublasGetStatusString);
 };
 
+// The routines with 64-bit sizes. Those of the four types differ only in what their pointers point
+// to.
 template <class T>
-struct Routines;
+struct Routines {
+  using Op = cublasOperation_t;
+  using GemmFunction = cublasStatus_t(cublasHandle_t, Op, Op, int64_t m, int64_t n, int64_t k,
+                                      const T* alpha, const T* a, int64_t lda, const T* b,
+                                      int64_t ldb, const T* beta, T* c, int64_t ldc);
+  using BatchFunction = cublasStatus_t(cublasHandle_t, Op, Op, int64_t m, int64_t n, int64_t k,
+                                       const T* alpha, const T* a, int64_t lda, long long stride_a,
+                                       const T* b, int64_t ldb, long long stride_b, const T* beta,
+                                       T* c, int64_t ldc, long long stride_c, int64_t batch);
+  using GemvFunction = cublasStatus_t(cublasHandle_t, Op, int64_t m, int64_t n, const T* alpha,
+                                      const T* a, int64_t lda, const T* x, int64_t incx,
+                                      const T* beta, T* y, int64_t incy);
+  // herk reads only the real parts of its scalars.
+  using RankUpdateFunction = cublasStatus_t(cublasHandle_t, cublasFillMode_t, Op, int64_t n,
+                                            int64_t k, const T* alpha, const T* a, int64_t lda,
+                                            const T* beta, T* c, int64_t ldc);
 
-// Pedantic mode keeps NVIDIA_TF32_OVERRIDE and emulation variables from lowering the accuracy.
-template <>
-struct Routines<float> {
-  decltype(&cublasSgemm_v2_64) gemm = GM_CUBLAS_FUNCTION(cublasSgemm_v2_64);
-  decltype(&cublasSgemv_v2_64) gemv = GM_CUBLAS_FUNCTION(cublasSgemv_v2_64);
-  decltype(&cublasSgemmStridedBatched_64) batch = GM_CUBLAS_FUNCTION(cublasSgemmStridedBatched_64);
-  cublasMath_t math = CUBLAS_PEDANTIC_MATH;
-};
+  template <class Function>
+  static Function* find(const char* name) {
+    return library().function<Function>(
+        text("cublas", std::toupper(kTypeLetter<T>, std::locale::classic()), name, "_64"));
+  }
+  GemmFunction* gemm = find<GemmFunction>("gemm_v2");
+  BatchFunction* batch = find<BatchFunction>("gemmStridedBatched");
+  GemvFunction* gemv = find<GemvFunction>("gemv_v2");
+  RankUpdateFunction* syrk = find<RankUpdateFunction>("syrk_v2");
+  RankUpdateFunction* herk = kIsComplex<T> ? find<RankUpdateFunction>("herk_v2") : nullptr;
 
-// In double it also turns off the FP64 tensor cores, so it is used only against emulation.
-template <>
-struct Routines<double> {
-  decltype(&cublasDgemm_v2_64) gemm = GM_CUBLAS_FUNCTION(cublasDgemm_v2_64);
-  decltype(&cublasDgemv_v2_64) gemv = GM_CUBLAS_FUNCTION(cublasDgemv_v2_64);
-  decltype(&cublasDgemmStridedBatched_64) batch = GM_CUBLAS_FUNCTION(cublasDgemmStridedBatched_64);
-  cublasMath_t math = std::getenv("CUBLAS_EMULATE_DOUBLE_PRECISION") == nullptr
-                          ? CUBLAS_DEFAULT_MATH
-                          : CUBLAS_PEDANTIC_MATH;
+  // Pedantic mode keeps NVIDIA_TF32_OVERRIDE and the emulation variables from lowering the
+  // accuracy. In double it also turns off the FP64 tensor cores, so there it is used only against
+  // emulation.
+  cublasMath_t math =
+      sizeof(Real<T>) == sizeof(double) && std::getenv("CUBLAS_EMULATE_DOUBLE_PRECISION") == nullptr
+          ? CUBLAS_DEFAULT_MATH
+          : CUBLAS_PEDANTIC_MATH;
 };
+static_assert(std::is_same_v<Routines<float>::GemmFunction, decltype(cublasSgemm_v2_64)>);
+static_assert(
+    std::is_same_v<Routines<float>::BatchFunction, decltype(cublasSgemmStridedBatched_64)>);
+static_assert(std::is_same_v<Routines<float>::GemvFunction, decltype(cublasSgemv_v2_64)>);
+static_assert(std::is_same_v<Routines<float>::RankUpdateFunction, decltype(cublasSsyrk_v2_64)>);
 
 const Common& common() {
   static const Common functions;
@@ -78,26 +101,41 @@ class BorrowedHandle {
   CublasHandles::Handle handle_;
 };
 
-template <class T>
-cublasOperation_t operation(const View<T>& view) {
-  return view.column_major() ? CUBLAS_OP_N : CUBLAS_OP_T;
+cublasOperation_t flag(BlasOp op) {
+  return std::array{CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C}.at(static_cast<int>(op));
 }
 
 template <class T>
-cublasStatus_t call(const Routines<T>& cublas, cublasHandle_t handle, const Product<T>& p) {
+cublasStatus_t multiply_rectangle(const Routines<T>& cublas, cublasHandle_t handle,
+                                  const Product<T>& product) {
+  // cuBLAS's complex type has a stricter alignment, which its host code may rely on.
+  alignas(sizeof(T)) const T alpha = product.alpha;
+  alignas(sizeof(T)) const T beta = product.beta;
+  if (const std::optional<Gemv<T>> v = as_standard_gemv(product)) {
+    return cublas.gemv(handle, flag(v->a.op), v->a.rows, v->a.cols, &alpha, v->a.data, v->a.ld,
+                       v->x, v->incx, &beta, product.c.lowest(), product.c.increment());
+  }
+  const Product<T> p = as_standard_gemm(product).value();
+  const BlasMatrix a(p.a);
+  const BlasMatrix b(p.b);
   if (p.batch > 1) {
-    return cublas.batch(handle, operation(p.a), operation(p.b), p.m(), p.n(), p.k(), &p.alpha,
-                        p.a.data, p.a.ld(), p.a.batch_step, p.b.data, p.b.ld(), p.b.batch_step,
-                        &p.beta, p.c.data, p.c.ld(), p.c.batch_step, p.batch);
+    return cublas.batch(handle, flag(a.op), flag(b.op), p.m(), p.n(), p.k(), &alpha, a.data, a.ld,
+                        p.a.batch_step, b.data, b.ld, p.b.batch_step, &beta, p.c.data, p.c.ld(),
+                        p.c.batch_step, p.batch);
   }
-  if (p.is_matrix_vector()) {
-    const Product<T> v = p.with_column_vectors();
-    const View<const T> a = v.a.stored();
-    return cublas.gemv(handle, operation(v.a), a.rows, a.cols, &v.alpha, a.data, a.ld(),
-                       v.b.lowest(), v.b.increment(), &v.beta, v.c.lowest(), v.c.increment());
-  }
-  return cublas.gemm(handle, operation(p.a), operation(p.b), p.m(), p.n(), p.k(), &p.alpha,
-                     p.a.data, p.a.ld(), p.b.data, p.b.ld(), &p.beta, p.c.data, p.c.ld());
+  return cublas.gemm(handle, flag(a.op), flag(b.op), p.m(), p.n(), p.k(), &alpha, a.data, a.ld,
+                     b.data, b.ld, &beta, p.c.data, p.c.ld());
+}
+
+template <class T>
+cublasStatus_t multiply_square(const Routines<T>& cublas, cublasHandle_t handle,
+                               const Product<T>& p) {
+  alignas(sizeof(T)) const T alpha = p.alpha;
+  alignas(sizeof(T)) const T beta = p.beta;
+  const BlasMatrix a = rank_update_factor(p);
+  return (p.c.region.real_diagonal ? cublas.herk : cublas.syrk)(
+      handle, p.c.region.is_lower() ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER, flag(a.op),
+      p.n(), p.k(), &alpha, a.data, a.ld, &beta, p.c.data, p.c.ld());
 }
 
 }  // namespace
@@ -105,8 +143,11 @@ cublasStatus_t call(const Routines<T>& cublas, cublasHandle_t handle, const Prod
 CublasHandles::Handle CublasHandles::borrow(const Queue& queue) {
   constexpr int kMostDedicated = 8;  // each holds a workspace of 32 MiB
   std::optional<unsigned long long> id;
-  if (!queue.capturing())
+  if (queue.stream() == nullptr) {
+    id = ULLONG_MAX;  // the legacy stream's, without the cost of asking
+  } else if (!queue.capturing()) {
     gpu::check(cudaStreamGetId(queue.stream(), &id.emplace()), "examining the stream");
+  }
   const std::lock_guard lock(mutex_);
   const auto idle_one = [&] {
     return std::find_if(idle_.begin(), idle_.end(),
@@ -119,7 +160,9 @@ CublasHandles::Handle CublasHandles::borrow(const Queue& queue) {
     return handle;
   }
   Handle handle{nullptr, id};
-  check(common().create(&handle.cublas), "starting");
+  const cublasStatus_t status = common().create(&handle.cublas);
+  if (status == CUBLAS_STATUS_ALLOC_FAILED) return {};
+  check(status, "starting");
   common().set_stream(handle.cublas, queue.stream());  // fails only for a null handle
   dedicated_ += id ? 1 : 0;
   return handle;
@@ -127,7 +170,7 @@ CublasHandles::Handle CublasHandles::borrow(const Queue& queue) {
 
 void CublasHandles::give_back(const Handle& handle) {
   const std::lock_guard lock(mutex_);
-  idle_.push_back(handle);
+  if (handle.cublas != nullptr) idle_.push_back(handle);
 }
 
 void CublasHandles::destroy_idle() {
@@ -140,9 +183,10 @@ void CublasHandles::destroy_idle() {
 }
 
 template <class T>
-void cublas_multiply(Queue& queue, const Product<T>& p) {
+bool cublas_multiply(Queue& queue, const Product<T>& p) {
   static const Routines<T> cublas;
   const BorrowedHandle handle(queue);
+  if (handle.get() == nullptr) return false;
   // The size that cuBLAS gives itself on Hopper.
   const int64_t bytes = handle.roams() ? std::min(int64_t{32} << 20, queue.scratch_left()) : 0;
   const Scratch workspace(queue, bytes);
@@ -152,10 +196,18 @@ void cublas_multiply(Queue& queue, const Product<T>& p) {
           "taking its workspace");
   }
   check(common().set_math_mode(handle.get(), cublas.math), "setting its mode");
-  check(call(cublas, handle.get(), p), "multiplying");
+  for_each_piece(
+      p,
+      [&](const Product<T>& piece) {
+        check(multiply_rectangle(cublas, handle.get(), piece), "multiplying");
+      },
+      [&](const Product<T>& piece) {
+        check(multiply_square(cublas, handle.get(), piece), "multiplying");
+      });
+  return true;
 }
 
-#define GM_INSTANTIATE(T) template void cublas_multiply(Queue&, const Product<T>&);
+#define GM_INSTANTIATE(T) template bool cublas_multiply(Queue&, const Product<T>&);
 GM_FOR_EACH_TYPE(GM_INSTANTIATE)
 
 std::string describe_cublas() {

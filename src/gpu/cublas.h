@@ -21,7 +21,8 @@ class CublasHandles {
     std::optional<unsigned long long> stream_id;  // none if it roams
   };
 
-  // A capture gets a roaming handle, since its graph may be launched on any stream.
+  // A capture gets a roaming handle, since its graph may be launched on any stream. Its `cublas`
+  // is null if there is no memory for another.
   Handle borrow(const Queue& queue);
   void give_back(const Handle& handle);
   // The context must be current.
@@ -33,7 +34,8 @@ class CublasHandles {
   int dedicated_ = 0;
 };
 
+// Returns false, having queued nothing, if the GPU is too full for cuBLAS to start.
 template <class T>
-void cublas_multiply(Queue& queue, const Product<T>& p);
+bool cublas_multiply(Queue& queue, const Product<T>& p);
 
 }  // namespace gm::gpu

@@ -44,8 +44,7 @@ const Driver* look_for_driver() {
   static const bool complete = find(library, "cuPointerGetAttributes", driver.pointer_attributes) &&
                                find(library, "cuCtxGetCurrent", driver.current_context) &&
                                find(library, "cuCtxSetCurrent", driver.set_context) &&
-                               find(library, "cuCtxGetId", driver.context_id) &&
-                               find(library, "cuCtxGetDevice", driver.context_device);
+                               find(library, "cuCtxGetId", driver.context_id);
   return complete ? &driver : nullptr;
 }
 

@@ -9,7 +9,6 @@ struct Driver {
   decltype(&cuCtxGetCurrent) current_context;
   decltype(&cuCtxSetCurrent) set_context;
   decltype(&cuCtxGetId) context_id;
-  decltype(&cuCtxGetDevice) context_device;
 };
 
 // Null if the process has not loaded the driver, or is a forked child that must not use it.

@@ -22,21 +22,20 @@ Queue::Queue(void* stream, int device, std::optional<int64_t> scratch_cap)
   // A first call makes pools and handles, which a capture on any thread would otherwise forbid.
   callers_capture_mode_ = exchange_capture_mode(cudaStreamCaptureModeRelaxed);
   try {
-    CUdevice current = 0;
-    driver.current_context(&callers_context_);
-    const bool usable = driver.context_device(&current) == CUDA_SUCCESS;
-    if (!usable || (device >= 0 && device != current)) {
+    context_ = Context::current();
+    if (context_ == nullptr || (device >= 0 && device != context_->device())) {
+      driver.current_context(&callers_context_);
       switched_context_ = true;
-      check(cudaSetDevice(device >= 0 ? device : current), "selecting the GPU");
+      if (device < 0) check(cudaGetDevice(&device), "finding the current GPU");
+      check(cudaSetDevice(device), "selecting the GPU");
+      context_ = Context::current();
+      if (context_ == nullptr) fail(GM_DEVICE_ERROR, "the current CUDA context is not usable");
     }
-    cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    check(cudaStreamIsCapturing(stream_, &capture), "examining the stream");
-    capturing_ = capture != cudaStreamCaptureStatusNone;
-    unsigned long long id = 0;
-    if (driver.context_id(nullptr, &id) != CUDA_SUCCESS) {
-      fail(GM_DEVICE_ERROR, "the current CUDA context is not usable");
+    if (stream_ != nullptr) {  // the legacy stream cannot be captured
+      cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+      check(cudaStreamIsCapturing(stream_, &capture), "examining the stream");
+      capturing_ = capture != cudaStreamCaptureStatusNone;
     }
-    context_ = &Context::with_id(id);
     scratch_cap_ = scratch_cap.value_or(card().memory_bytes / 4);
   } catch (...) {
     restore();

@@ -6,6 +6,20 @@
 
 namespace gm::gpu {
 
+namespace {
+
+template <class T>
+Kernel multiply_without_scratch(Queue& queue, const Product<T>& p) {
+  if (shape_of(p).suits_cublas && cublas_multiply(queue, p)) return Kernel::kCublas;
+  Receipt none;
+  if (queue.card().hopper && tensor::multiply(queue, Kernel::kFp64Tiles, p, none))
+    return Kernel::kFp64Tiles;
+  multiply_in_loops(queue, p);
+  return Kernel::kAnyProduct;
+}
+
+}  // namespace
+
 template <class Problem>
 Outcome run(Queue& queue, Kernel kernel, const Problem& p, Receipt receipt) {
   using T = typename Problem::Element;
@@ -15,9 +29,10 @@ Outcome run(Queue& queue, Kernel kernel, const Problem& p, Receipt receipt) {
     hadamard(queue, p);
   } else if constexpr (std::is_same_v<Problem, Dot<T>>) {
     dot(queue, p);
+  } else if (kernel == Kernel::kAnyProduct) {
+    multiply_in_loops(queue, p);
   } else if (kernel == Kernel::kCublas || !tensor::multiply(queue, kernel, p, receipt)) {
-    cublas_multiply(queue, p);
-    kernel = Kernel::kCublas;
+    kernel = multiply_without_scratch(queue, p);
   }
   return {kernel, receipt};
 }

@@ -80,6 +80,6 @@ double Reference<Problem>::error(Memory memory, const View<const T>& result) con
   template class Reference<Product<T>>;  \
   template class Reference<Hadamard<T>>; \
   template class Reference<Dot<T>>;
-GM_FOR_EACH_TYPE(GM_INSTANTIATE)
+GM_FOR_EACH_REAL_TYPE(GM_INSTANTIATE)
 
 }  // namespace gm::harness

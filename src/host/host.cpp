@@ -10,10 +10,11 @@ namespace {
 template <class T>
 void multiply_in_loops(const Product<T>& p) {
   for (int64_t j = 0; j < p.n(); ++j) {
-    for (int64_t i = 0; i < p.m(); ++i) {
+    const auto [first, end] = p.c.region.rows_in(j, p.m());
+    for (int64_t i = first; i < end; ++i) {
       T sum = 0;
-      for (int64_t l = 0; l < p.k(); ++l) sum += p.a(i, l) * p.b(l, j);
-      p.update(p.c(i, j), sum);
+      for (int64_t l = 0; l < p.k(); ++l) sum += p.a.value(i, l) * p.b.value(l, j);
+      p.update_at(0, i, j, sum);
     }
   }
 }
@@ -29,15 +30,15 @@ void run(Kernel kernel, const Product<T>& p) {
 template <class T>
 void run(Kernel /*kernel*/, const Hadamard<T>& p) {
   for (int64_t j = 0; j < p.n(); ++j) {
-    for (int64_t i = 0; i < p.m(); ++i) p.update(p.c(i, j), p.a(i, j) * p.b(i, j));
+    for (int64_t i = 0; i < p.m(); ++i) p.update(p.c(i, j), p.a.value(i, j) * p.b.value(i, j));
   }
 }
 
 template <class T>
 void run(Kernel /*kernel*/, const Dot<T>& p) {
-  double sum = 0;
+  Wide<T> sum = 0;
   for (int64_t j = 0; j < p.a.cols; ++j) {
-    for (int64_t i = 0; i < p.a.rows; ++i) sum += double{p.a(i, j)} * p.b(i, j);
+    for (int64_t i = 0; i < p.a.rows; ++i) sum += Wide<T>(p.a.value(i, j)) * Wide<T>(p.b(i, j));
   }
   p.update(*p.c.data, static_cast<T>(sum));
 }
@@ -48,7 +49,9 @@ void run(Kernel /*kernel*/, const Scale<T>& p) {
     const View<T> c = p.c.item(item);
     for (int64_t j = 0; j < p.n(); ++j) {
       T* column = &c(0, j);
-      for (int64_t i = 0; i < p.m(); ++i) column[i] = p.reads_output() ? p.beta * column[i] : T(0);
+      const auto [first, end] = c.region.rows_in(j, p.m());
+      for (int64_t i = first; i < end; ++i)
+        p.apply(column[i], kIsComplex<T> && c.region.is_real_at(i, j));
     }
   }
 }

@@ -7,6 +7,7 @@
 #include <climits>
 #include <cstdlib>
 
+#include "core/blas_form.h"
 #include "core/shared_library.h"
 
 namespace gm::host {
@@ -18,16 +19,30 @@ const SharedLibrary& library() {
   return openblas;
 }
 
+// CBLAS takes real scalars by value, and complex ones by address.
+template <class T>
+using Scalar = std::conditional_t<kIsComplex<T>, const T&, T>;
+
 template <class T>
 struct Routines {
-  using Gemm = void(int layout, int transa, int transb, int m, int n, int k, T alpha, const T* a,
-                    int lda, const T* b, int ldb, T beta, T* c, int ldc);
-  using Gemv = void(int layout, int trans, int m, int n, T alpha, const T* a, int lda, const T* x,
-                    int incx, T beta, T* y, int incy);
-  static constexpr const char* kPrefix = sizeof(T) == sizeof(float) ? "cblas_s" : "cblas_d";
+  using GemmFunction = void(int layout, int transa, int transb, int m, int n, int k,
+                            Scalar<T> alpha, const T* a, int lda, const T* b, int ldb,
+                            Scalar<T> beta, T* c, int ldc);
+  using GemvFunction = void(int layout, int trans, int m, int n, Scalar<T> alpha, const T* a,
+                            int lda, const T* x, int incx, Scalar<T> beta, T* y, int incy);
+  template <class Factor>
+  using RankUpdateFunction = void(int layout, int uplo, int trans, int n, int k, Factor alpha,
+                                  const T* a, int lda, Factor beta, T* c, int ldc);
 
-  Gemm* gemm = library().function<Gemm>(text(kPrefix, "gemm"));
-  Gemv* gemv = library().function<Gemv>(text(kPrefix, "gemv"));
+  template <class Function>
+  static Function* find(const char* name) {
+    return library().function<Function>(text("cblas_", kTypeLetter<T>, name));
+  }
+  GemmFunction* gemm = find<GemmFunction>("gemm");
+  GemvFunction* gemv = find<GemvFunction>("gemv");
+  RankUpdateFunction<Scalar<T>>* syrk = find<RankUpdateFunction<Scalar<T>>>("syrk");
+  RankUpdateFunction<Real<T>>* herk =
+      find<RankUpdateFunction<Real<T>>>(kIsComplex<T> ? "herk" : "syrk");
 };
 
 // OpenBLAS has a fixed table of work buffers, 50 in its smallest build, and ends the process when
@@ -67,36 +82,43 @@ bool too_many_cols(const View<T>& view) {
 
 int narrow(int64_t value) { return static_cast<int>(value); }
 
-template <class T>
-int transpose_flag(const View<T>& view) {
-  return view.column_major() ? GM_NO_TRANS : GM_TRANS;
-}
+// OpenBLAS's CblasConjNoTrans follows the standard three.
+int flag(BlasOp op) { return GM_NO_TRANS + static_cast<int>(op); }
 
-// The vectors may be rows or columns. Copying the views would take as long as a small product.
 template <class T>
-void call_gemv(const Routines<T>& blas, const Product<T>& p, const View<const T>& matrix,
-               bool transposed, const View<const T>& x) {
-  const bool by_columns = matrix.column_major();
-  blas.gemv(GM_COL_MAJOR, by_columns != transposed ? GM_NO_TRANS : GM_TRANS,
-            narrow(by_columns ? matrix.rows : matrix.cols),
-            narrow(by_columns ? matrix.cols : matrix.rows), p.alpha, matrix.data,
-            narrow(matrix.ld()), x.lowest(), narrow(x.increment()), p.beta, p.c.lowest(),
-            narrow(p.c.increment()));
+const Routines<T>& routines() {
+  static const Routines<T> all;
+  return all;
 }
 
 // Inlined into the recursion below, it would be compiled as a rare case, for size.
 template <class T>
-[[gnu::noinline]] void call_openblas(const Product<T>& p) {
-  static const Routines<T> blas;
-  const Admission admission;
-  if (p.is_matrix_vector()) {
-    const bool columns = p.has_column_vectors();
-    call_gemv(blas, p, columns ? p.a : p.b, !columns, columns ? p.b : p.a);
+[[gnu::noinline]] void multiply_rectangle(const Product<T>& p) {
+  if (const std::optional<Gemv<T>> v = as_gemv(p)) {
+    routines<T>().gemv(GM_COL_MAJOR, flag(v->a.op), narrow(v->a.rows), narrow(v->a.cols), p.alpha,
+                       v->a.data, narrow(v->a.ld), v->x, narrow(v->incx), p.beta, p.c.lowest(),
+                       narrow(p.c.increment()));
     return;
   }
-  blas.gemm(GM_COL_MAJOR, transpose_flag(p.a), transpose_flag(p.b), narrow(p.m()), narrow(p.n()),
-            narrow(p.k()), p.alpha, p.a.data, narrow(p.a.ld()), p.b.data, narrow(p.b.ld()), p.beta,
-            p.c.data, narrow(p.c.ld()));
+  const BlasMatrix a(p.a);
+  const BlasMatrix b(p.b);
+  routines<T>().gemm(GM_COL_MAJOR, flag(a.op), flag(b.op), narrow(p.m()), narrow(p.n()),
+                     narrow(p.k()), p.alpha, a.data, narrow(a.ld), b.data, narrow(b.ld), p.beta,
+                     p.c.data, narrow(p.c.ld()));
+}
+
+template <class T>
+void multiply_square(const Product<T>& p) {
+  const BlasMatrix a = rank_update_factor(p);
+  const auto call = [&](auto* routine, auto alpha, auto beta) {
+    routine(GM_COL_MAJOR, p.c.region.is_lower() ? GM_LOWER : GM_UPPER, flag(a.op), narrow(p.n()),
+            narrow(p.k()), alpha, a.data, narrow(a.ld), beta, p.c.data, narrow(p.c.ld()));
+  };
+  if (p.c.region.real_diagonal) {
+    call(routines<T>().herk, real_part(p.alpha), real_part(p.beta));
+  } else {
+    call(routines<T>().syrk, p.alpha, p.beta);
+  }
 }
 
 }  // namespace
@@ -116,7 +138,8 @@ void openblas_multiply(const Product<T>& p) {
     openblas_multiply(p.block(0, 0, 0, m, n, k / 2));
     openblas_multiply(p.block(0, 0, k / 2, m, n, k - k / 2));
   } else {
-    call_openblas(p);
+    const Admission admission;
+    for_each_piece(p, multiply_rectangle<T>, multiply_square<T>);
   }
 }
 

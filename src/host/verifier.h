@@ -22,7 +22,7 @@ class Verifier {
   int64_t batch_;
   double alpha_;  // its magnitude
   double terms_;  // in each entry
-  std::vector<double> expected_;
+  std::vector<Wide<T>> expected_;
   std::vector<double> magnitudes_;  // |alpha| |A| |B| + |beta| |C|
 };
 

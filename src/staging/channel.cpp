@@ -8,6 +8,7 @@ namespace {
 // The GPU copies evenly spaced runs in one go, but is slower than the crew if they are short.
 bool suits_the_bus(const HostBlock& block) {
   constexpr int64_t kLeastRunBytes = 512;
+  if (!block.region.is_whole()) return false;
   return block.runs == 1 || (block.groups == 1 && block.run_bytes >= kLeastRunBytes &&
                              block.run_pitch >= block.run_bytes);
 }

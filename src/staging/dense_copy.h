@@ -21,8 +21,10 @@ int64_t dense_elements(const View<T>& view, int64_t batch) {
 template <class T, class U>
 View<T> packed_twin(const View<U>& view, T* storage) {
   const View<U> stored = view.stored();
-  const View<T> twin{storage, stored.rows, stored.cols,
-                     1,       stored.rows, view.batch_step == 0 ? 0 : view.size()};
+  const View<T> twin{storage,       stored.rows,
+                     stored.cols,   1,
+                     stored.rows,   view.batch_step == 0 ? 0 : view.size(),
+                     stored.region, view.conjugated};
   return view.column_major() ? twin : twin.transposed();
 }
 
@@ -31,13 +33,21 @@ template <class T, class U>
 View<T> dense_twin(const View<U>& view, T* storage) {
   const View<T> twin = packed_twin(view, storage);
   if (view.ld() > 0) return twin;
-  return {storage + view.size() - 1, twin.rows,      twin.cols, view.rows > 1 ? -1 : 1,
-          view.cols > 1 ? -1 : 1,    twin.batch_step};
+  return {storage + view.size() - 1, twin.rows,       twin.cols,   view.rows > 1 ? -1 : 1,
+          view.cols > 1 ? -1 : 1,    twin.batch_step, twin.region, twin.conjugated};
 }
 
 // Queues a copy between a view and its twin, either way.
 template <class T>
 void copy(const gpu::Queue& queue, const View<T>& to, const View<const T>& from, int64_t batch) {
+  if (!from.region.is_whole()) {
+    for (int64_t j = 0; j < from.cols; ++j) {
+      const auto [first, end] = from.region.rows_in(j, from.rows);
+      const size_t bytes = (end - first) * sizeof(T);
+      queue.copy(&to(first, j), bytes, &from(first, j), bytes, bytes, 1);
+    }
+    return;
+  }
   // The one that is not the dense twin says how the elements form runs.
   const bool by_columns = to.column_major() && from.column_major();
   const View<T> target = by_columns ? to : to.transposed();

@@ -42,12 +42,18 @@ void publish_copies() {}
 // Calls copy(address, offset from `first`, bytes) for each run, or part of one, in the range.
 template <class Copy>
 void for_each_run(const HostBlock& block, int64_t first, int64_t count, Copy copy) {
+  const int64_t row_count = block.run_bytes / block.element_bytes;
   int64_t skip = first % block.run_bytes;
   int64_t run = first / block.run_bytes % block.runs;
   int64_t group = first / block.run_bytes / block.runs;
   for (int64_t done = 0; done < count; skip = 0) {
     const int64_t bytes = std::min(block.run_bytes - skip, count - done);
-    copy(block.data + group * block.group_pitch + run * block.run_pitch + skip, done, bytes);
+    const Region::Span rows = block.region.rows_in(run, row_count);
+    const int64_t begin = std::max(skip, rows.first * block.element_bytes);
+    const int64_t end = std::min(skip + bytes, rows.end * block.element_bytes);
+    if (begin < end)
+      copy(block.data + group * block.group_pitch + run * block.run_pitch + begin,
+           done + begin - skip, end - begin);
     done += bytes;
     if (++run == block.runs) {
       run = 0;
@@ -60,6 +66,7 @@ void for_each_run(const HostBlock& block, int64_t first, int64_t count, Copy cop
 }  // namespace
 
 HostBlock HostBlock::joined() const {
+  if (!region.is_whole()) return *this;
   if (runs > 1 && run_pitch == run_bytes) {
     return HostBlock{data, run_bytes * runs, groups, group_pitch}.joined();
   }

@@ -14,6 +14,10 @@ struct HostBlock {
   int64_t run_bytes = 0;
   int64_t runs = 1, run_pitch = 0;  // the pitch is negative in a vector that runs backwards
   int64_t groups = 1, group_pitch = 0;
+  // In a block of a triangle the runs are columns. Its packed form has room for all their elements,
+  // but only those in the region are copied.
+  Region region = {};
+  int64_t element_bytes = 1;
 
   int64_t bytes() const { return run_bytes * runs * groups; }
   HostBlock joined() const;
@@ -29,9 +33,10 @@ HostBlock host_block(const View<const T>& view, int64_t items) {
   const View<const T> stored = view.stored();
   // Only blocks of C are ever unpacked.
   auto* data = reinterpret_cast<std::byte*>(const_cast<T*>(view.data));
-  return HostBlock{data,        stored.rows * kSize,
-                   stored.cols, view.ld() * kSize,
-                   items,       items > 1 ? view.batch_step * kSize : 0}
+  return HostBlock{data,          stored.rows * kSize,
+                   stored.cols,   view.ld() * kSize,
+                   items,         items > 1 ? view.batch_step * kSize : 0,
+                   stored.region, kSize}
       .joined();
 }
 

@@ -30,16 +30,17 @@ TEST(jobs_cover_each_step_of_each_tile_once) {
   int split = 0;
   for (int round = 0; round < 300; ++round) {
     const int planes = up_to(2);
-    Schedule schedule = whole_tiles(up_to(6000), up_to(6000), up_to(100), 192);
+    Schedule schedule{all_tiles(up_to(6000), up_to(6000), 192), up_to(100)};
     if (planes == 1) schedule = with_best_split(schedule, kClusters);
     split += schedule.split_tiles > 0 ? 1 : 0;
     CHECK(schedule.split_tiles * schedule.parts <= kClusters);
-    std::vector<int> visits(static_cast<size_t>(planes) * schedule.x_tiles * schedule.y_tiles *
-                            schedule.steps);
+    std::vector<int> visits(static_cast<size_t>(planes) * schedule.order.x_tiles *
+                            schedule.order.y_tiles * schedule.steps);
     for (int index = 0; index < schedule.jobs(planes); ++index) {
       const Job job = schedule.job(index);
       CHECK(job.first_step < job.end_step && job.split_tile < schedule.split_tiles);
-      const int tile = (job.plane * schedule.x_tiles + job.x_tile) * schedule.y_tiles + job.y_tile;
+      const int tile =
+          (job.plane * schedule.order.x_tiles + job.x_tile) * schedule.order.y_tiles + job.y_tile;
       for (int step = job.first_step; step < job.end_step; ++step)
         ++visits.at(tile * schedule.steps + step);
     }

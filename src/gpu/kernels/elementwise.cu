@@ -26,7 +26,7 @@ __global__ void scale_kernel(Scale<T> p) {
   await_earlier_kernels();
   for_each_index(p.c.size() * p.batch, [&](int64_t index) {
     T& entry = p.c.item(index / p.c.size())(index % p.m(), index / p.m() % p.n());
-    entry = p.reads_output() ? p.beta * entry : T(0);
+    p.apply(entry, false);
   });
 }
 
@@ -36,7 +36,7 @@ __global__ void hadamard_kernel(Hadamard<T> p) {
   for_each_index(p.c.size(), [&](int64_t index) {
     const int64_t i = index % p.m();
     const int64_t j = index / p.m();
-    p.update(p.c(i, j), p.a(i, j) * p.b(i, j));
+    p.update(p.c(i, j), p.a.value(i, j) * p.b.value(i, j));
   });
 }
 
@@ -45,7 +45,7 @@ __global__ void dot_kernel(Dot<T> p) {
   await_earlier_kernels();
   T sum = 0;
   for_each_index(p.a.size(), [&](int64_t index) {
-    sum += p.a(index % p.a.rows, index / p.a.rows) * p.b(index % p.a.rows, index / p.a.rows);
+    sum += p.a.value(index % p.a.rows, index / p.a.rows) * p.b(index % p.a.rows, index / p.a.rows);
   });
   sum = cub::BlockReduce<T, kThreads>().Sum(sum);
   if (threadIdx.x == 0) p.update(*p.c.data, sum);
@@ -55,6 +55,7 @@ __global__ void dot_kernel(Dot<T> p) {
 
 template <class T>
 void scale(Queue& queue, const Scale<T>& p) {
+  if (!p.c.region.is_whole()) return scale_region(queue, p);
   launch(queue, scale_kernel<T>, grid_for(queue, p.c.size() * p.batch), p);
 }
 

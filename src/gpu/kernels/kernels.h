@@ -11,4 +11,10 @@ void hadamard(Queue& queue, const Hadamard<T>& p);
 template <class T>
 void dot(Queue& queue, const Dot<T>& p);
 
+// These take anything, triangles too, and need no scratch. They are not tuned.
+template <class T>
+void scale_region(Queue& queue, const Scale<T>& p);
+template <class T>
+void multiply_in_loops(Queue& queue, const Product<T>& p);
+
 }  // namespace gm::gpu

@@ -125,8 +125,8 @@ __device__ int level_from_bytes(ByteProducts products, int steps, const Requirem
   return level;
 }
 
-__device__ void record(const Verdicts& verdicts, int cell, int level) {
-  verdicts.is_refused[cell] = level == Requirements::kRefused;
+__device__ void record(const Verdicts& verdicts, Position cell, int level) {
+  verdicts.refusal_of(cell) = level == Requirements::kRefused;
   if (level == Requirements::kRefused) {
     verdicts.refused_cells[atomicAdd(&verdicts.totals->refused, 1)] = cell;
   } else if (level > 0) {
@@ -144,26 +144,26 @@ __global__ __launch_bounds__(kThreads, 2) void certify_kernel(
   await_earlier_kernels();
   const auto blocks = static_cast<int>(gridDim.x);
   const auto thread = static_cast<int>(threadIdx.x);
-  for (auto first = static_cast<int>(blockIdx.x); first < verdicts.cells();
+  for (auto first = static_cast<int>(blockIdx.x); first < verdicts.cells.count;
        first += blocks * kThreads) {
     int level = 0;
-    if (const int cell = first + thread * blocks; cell < verdicts.cells()) {
-      const float x_cosine = least_cosine(x, cell / verdicts.y_cells);
-      const float y_cosine = least_cosine(y, cell % verdicts.y_cells);
+    if (first + thread * blocks < verdicts.cells.count) {
+      const Position cell = verdicts.cells[first + thread * blocks];
+      const float x_cosine = least_cosine(x, cell.x);
+      const float y_cosine = least_cosine(y, cell.y);
       const bool fit = x_cosine != kUnfit && y_cosine != kUnfit && requirements.levels > 0;
       if (fit) level = requirements.cheapest_level(overlap_from_cosines(x_cosine, y_cosine));
       if (level == 0) record(verdicts, cell, fit ? 0 : Requirements::kRefused);
     }
     open_levels[thread] = level;
     if (__syncthreads_or(level) == 0) continue;
-    for (int i = 0; i < kThreads && first + i * blocks < verdicts.cells(); ++i) {
+    for (int i = 0; i < kThreads && first + i * blocks < verdicts.cells.count; ++i) {
       if (open_levels[i] == 0) continue;
       // Once the scheme is off, no further verdict matters.
       if (__syncthreads_or(__ldcg(&verdicts.totals->refused) > verdicts.most_refused) != 0) return;
-      const int cell = first + i * blocks;
-      level = level_from_bytes(
-          {{x, cell / verdicts.y_cells, x_rows}, {y, cell % verdicts.y_cells, y_rows}},
-          x.magnitudes.steps, requirements, open_levels[i]);
+      const Position cell = verdicts.cells[first + i * blocks];
+      level = level_from_bytes({{x, cell.x, x_rows}, {y, cell.y, y_rows}}, x.magnitudes.steps,
+                               requirements, open_levels[i]);
       if (thread == 0) record(verdicts, cell, level);
     }
     __syncthreads();
@@ -174,7 +174,7 @@ __global__ __launch_bounds__(kThreads, 2) void certify_kernel(
 
 void certify(const Queue& queue, const Evidence& x, const Evidence& y,
              const Requirements& requirements, const Verdicts& verdicts) {
-  const unsigned blocks = std::min(verdicts.cells(), 2 * queue.card().multiprocessors);
+  const unsigned blocks = std::min(verdicts.cells.count, 2 * queue.card().multiprocessors);
   launch(queue, certify_kernel, {blocks, kThreads}, x, y, requirements, verdicts);
 }
 

@@ -157,6 +157,19 @@ struct HalfConsumer {
     return true;
   }
 
+  // A bit for each of the warp's rows that D has in this column.
+  __device__ uint32_t rows_wanted(int first_row, int column, int rows) const {
+    uint32_t bits = (1U << min(rows, kWarpRows)) - 1;
+    const Region& region = p.d().region;
+    if (region.contains(first_row, column) && region.contains(first_row + kWarpRows - 1, column))
+      return bits;
+#pragma unroll 1
+    for (int row = 0; row < kWarpRows; ++row) {
+      if (!region.contains(first_row + row, column)) bits &= ~(1U << row);
+    }
+    return bits;
+  }
+
   template <bool kReadsOutput>
   __device__ void store(const float (&total)[kCount], WarpBuffer& buffer, int first_row,
                         int first_column) const {
@@ -168,13 +181,15 @@ struct HalfConsumer {
     const float upper_unscale = x_sizes[first_row + lane / 4] / kScaledSize;
     const float lower_unscale = x_sizes[first_row + lane / 4 + 8] / kScaledSize;
     float column_unscale[kChunks];
-    bool wanted[kChunks];
+    uint32_t wanted[kChunks];
 #pragma unroll
     for (int chunk = 0; chunk < kChunks; ++chunk) {
       const int column = first_column + chunk * kWarpSize + lane;
       const bool inside = column < p.d().cols;
       column_unscale[chunk] = inside ? y_sizes[column] / kScaledSize : 0;
-      wanted[chunk] = inside && !(any_refused && verdicts.refuses(first_row, column));
+      wanted[chunk] = inside ? rows_wanted(first_row, column, rows) : 0;
+      if (any_refused && wanted[chunk] != 0 && verdicts.refuses(first_row, column))
+        wanted[chunk] = 0;
     }
     float* const corner = p.d().data + first_row * p.d().row_step + first_column + lane;
     float old[kChunks][kWarpRows];
@@ -184,7 +199,7 @@ struct HalfConsumer {
       for (int row = 0; row < kWarpRows; ++row, from += p.d().row_step) {
 #pragma unroll
         for (int chunk = 0; chunk < kChunks; ++chunk) {
-          old[chunk][row] = wanted[chunk] && row < rows ? __ldcs(from + chunk * kWarpSize) : 0;
+          old[chunk][row] = (wanted[chunk] >> row & 1) != 0 ? __ldcs(from + chunk * kWarpSize) : 0;
         }
       }
     }
@@ -200,55 +215,47 @@ struct HalfConsumer {
             total[i] * unscale, total[i + 1] * unscale};
       }
       __syncwarp();
-      const int wanted_rows = wanted[chunk] ? rows : 0;
+
       float* to = corner + chunk * kWarpSize;
 #pragma unroll
       for (int row = 0; row < kWarpRows; ++row, to += p.d().row_step) {
         float value = p.alpha * (buffer.values[row][lane] * column_unscale[chunk]);
         if constexpr (kReadsOutput) value += p.beta * old[chunk][row];
-        if (row < wanted_rows) *to = value;
+        if ((wanted[chunk] >> row & 1) != 0) *to = value;
       }
     }
   }
 };
 
-struct Tiling {
-  int width;
-  Schedule schedule;
-};
+constexpr int kNarrowest = 128;
+constexpr int kWidest = 192;
 
 // Wide tiles are the most efficient, and narrow ones may fill the last round better.
-Tiling best_tiling(const Card& card, int x_rows, int y_rows, int steps) {
+int best_width(const Card& card, const Packed& x, const Packed& y, const Region& region) {
   constexpr int kOverheadPerStep = 24;  // in columns of the tile
-  Tiling best{};
-  double least = INFINITY;
-  for (const int width : {192, 160, 128}) {
-    const Schedule schedule =
-        with_best_split(whole_tiles(x_rows, y_rows, steps, width), cluster_count(card));
-
-    const double time = duration(schedule, cluster_count(card)) * (width + kOverheadPerStep);
-    if (time < least) {
-      least = time;
-      best = {width, schedule};
-    }
-  }
-  return best;
+  const auto time = [&](int width) {
+    TileOrder order = all_tiles(x.rows, y.rows, width);
+    order.count = order.count_in(region);
+    const Schedule schedule = with_best_split({order, x.steps}, cluster_count(card));
+    return std::pair(duration(schedule, cluster_count(card)) * (width + kOverheadPerStep), width);
+  };
+  return std::min({time(kWidest), time(160), time(kNarrowest)}).second;
 }
 
+// There is room for any width, since the blocks at the edges of a product may get another.
 struct Workspace {
-  static constexpr double kCost = 0.3;  // of the mainloop, as a share of the native time
   Checklist<float> checklist;
   HalfPacker packer;
+  int* tile_list;
 
-  Workspace(Arena& arena, const Card& card, const Extents& extents)
-      : checklist(arena, extents, kCost) {
+  Workspace(Arena& arena, const Card& card, const Extents& extents) : checklist(arena, extents) {
     const int steps = ceil_div(static_cast<int>(extents.depth), kStepDepth);
     packer.x = take_planes(arena, 1, extents.x, steps);
     packer.y = take_planes(arena, 1, extents.y, steps);
-    // Room for any tiling, since the blocks at the edges of a product may get another.
-    const int warps = cluster_count(card) * kClusterWarps;
-    packer.exchange.sums = arena.take<float4>(warps * kWarpRows * 192 / 4);
+    const int64_t warps = int64_t{cluster_count(card)} * kClusterWarps;
+    packer.exchange.sums = arena.take<float4>(warps * kWarpRows * kWidest / 4);
     packer.exchange.arrivals = arena.take<int>(warps);
+    tile_list = arena.take<int>(all_tiles(packer.x.rows, packer.y.rows, kNarrowest).count);
   }
 };
 
@@ -275,15 +282,20 @@ Verdicts Fp16Split::run(const Queue& queue, const RowProduct<float>& p, void* sc
   Arena arena(scratch);
   Workspace space(arena, queue.card(), p.extents());
   HalfPacker& packer = space.packer;
-  const auto [width, schedule] =
-      best_tiling(queue.card(), packer.x.rows, packer.y.rows, packer.x.steps);
+  if (p.is_gram()) packer.y = packer.x;
+  const int width = best_width(queue.card(), packer.x, packer.y, p.d().region);
+  const TileOrder order =
+      within(queue, all_tiles(packer.x.rows, packer.y.rows, width), p.d().region, space.tile_list);
+  const Schedule schedule = with_best_split({order, packer.x.steps}, cluster_count(queue.card()));
   packer.exchange.tiles = schedule.split_tiles;
   packer.exchange.parts = schedule.parts;
-  check_data(queue, p, space.checklist, packer, fp16_requirements(static_cast<int>(p.x().cols)));
+  constexpr double kMainloopCost = 0.3;
+  check_data(queue, p, space.checklist, packer, fp16_requirements(static_cast<int>(p.x().cols)),
+             kMainloopCost);
   switch (width) {
-    case 128: multiply<128>(queue, p, space, schedule); break;
-    case 160: multiply<160>(queue, p, space, schedule); break;
-    default: multiply<192>(queue, p, space, schedule);
+    case kNarrowest: multiply<kNarrowest>(queue, p, space, schedule); break;
+    case kWidest: multiply<kWidest>(queue, p, space, schedule); break;
+    default: multiply<160>(queue, p, space, schedule);
   }
   return space.checklist.verdicts;
 }

@@ -2,7 +2,6 @@
 #include "gpu/tensor/barrier.cuh"
 #include "gpu/tensor/fp64_tiles.h"
 #include "gpu/tensor/roles.cuh"
-#include "gpu/tensor/schedule.h"
 
 namespace gm::gpu {
 namespace tensor {
@@ -20,8 +19,8 @@ __device__ void record(const ReceiptEntry& entry, const Verdicts& verdicts) {
   Slot& slot = slots[entry.serial % kSlots];
   if (entry.is_first) slot = {entry.serial, {}};
   gm_certificate& certificate = slot.certificate;
-  certificate.tiles += verdicts.cells();
-  certificate.refused += verdicts.scheme_runs() ? verdicts.totals->refused : verdicts.cells();
+  certificate.tiles += verdicts.cells.count;
+  certificate.refused += verdicts.scheme_runs() ? verdicts.totals->refused : verdicts.cells.count;
   if (verdicts.scheme_runs() && entry.level_zero_moduli > 0) {
     certificate.moduli = max(certificate.moduli, entry.level_zero_moduli + verdicts.totals->level);
   }
@@ -78,7 +77,9 @@ __device__ void store(const RowProduct<T>& p, const double (&sums)[4][4][4], int
   for (int i = 0; i < 8; ++i) {
     const int64_t row = first_row + 8 * i + lane_id() / 4;
     const auto column = [&](int j) { return first_column + j / 2 * 8 + lane_id() % 4 * 2 + j % 2; };
-    const auto inside = [&](int j) { return row < p.d().rows && column(j) < p.d().cols; };
+    const auto inside = [&](int j) {
+      return row < p.d().rows && column(j) < p.d().cols && p.d().region.contains(row, column(j));
+    };
     T* to = p.d().data + row * p.d().row_step;
     T entries[8];
 #pragma unroll
@@ -94,17 +95,12 @@ __device__ void store(const RowProduct<T>& p, const double (&sums)[4][4][4], int
 // Calls visit(first row, first column) for this block's share of the cells that are to be computed.
 template <class T, class Visit>
 __device__ void for_each_cell(const View<T>& d, const Verdicts& verdicts, Visit visit) {
-  constexpr int64_t kBandCells = 12;  // about the square root of the blocks on a card
   const bool listed = verdicts.totals != nullptr && verdicts.scheme_runs();
-  const auto x_cells = ceil_div<int64_t>(d.rows, kCellSize);
-  const auto y_cells = ceil_div<int64_t>(d.cols, kCellSize);
-  const int64_t cells = listed ? verdicts.totals->refused : x_cells * y_cells;
-  for (int64_t index = blockIdx.x; index < cells; index += gridDim.x) {
-    const Position<int64_t> cell =
-        listed ? Position<int64_t>{verdicts.refused_cells[index] / verdicts.y_cells,
-                                   verdicts.refused_cells[index] % verdicts.y_cells}
-               : banded_position(index, x_cells, y_cells, kBandCells);
-    visit(cell.x * kCellSize, cell.y * kCellSize);
+  const int count = listed ? verdicts.totals->refused : verdicts.cells.count;
+  for (auto index = static_cast<int>(blockIdx.x); index < count;
+       index += static_cast<int>(gridDim.x)) {
+    const Position cell = listed ? verdicts.refused_cells[index] : verdicts.cells[index];
+    if (verdicts.cells.meets(d.region, cell)) visit(cell.x * kCellSize, cell.y * kCellSize);
   }
 }
 
@@ -116,7 +112,7 @@ __global__ __launch_bounds__(kSpecialisedThreads,
   constexpr int kDepth = Slab<T>::kDepth;
   extern __shared__ __align__(128) char shared_memory[];
   auto& memory = *reinterpret_cast<Memory<T>*>(shared_memory);
-  memory.ring.initialise(kGroupWarps * kWarpSize, kConsumerWarps);
+  memory.ring.initialise(kGroupWarps * kWarpSize, kConsumerThreads);
   __syncthreads();
   await_earlier_kernels();
   if (verdicts.totals != nullptr && blockIdx.x == 0 && threadIdx.x == 0) record(entry, verdicts);
@@ -140,8 +136,7 @@ __global__ __launch_bounds__(kSpecialisedThreads,
       for (int64_t term = 0; term < p.x().cols; term += kDepth, at.advance()) {
         memory.ring.await_full(at);
         multiply_slabs(sums, memory.x[at.stage] + x_strip, memory.y[at.stage][y_strip]);
-        __syncwarp();
-        if (lane_id() == 0) cuda::ptx::mbarrier_arrive(&memory.ring.empty[at.stage]);
+        cuda::ptx::mbarrier_arrive(&memory.ring.empty[at.stage]);
       }
       store(p, sums, row + x_strip * kStripRows, column + y_strip * kStripRows);
     });
@@ -154,9 +149,7 @@ __global__ __launch_bounds__(kSpecialisedThreads,
 template <class T>
 void compute_refused_cells(const Queue& queue, const RowProduct<T>& p, const Verdicts& verdicts,
                            const ReceiptEntry& entry) {
-  const int64_t cells =
-      ceil_div<int64_t>(p.d().rows, kCellSize) * ceil_div<int64_t>(p.d().cols, kCellSize);
-  const auto blocks = static_cast<unsigned>(std::min<int64_t>(cells, queue.card().multiprocessors));
+  const unsigned blocks = std::min(verdicts.cells.count, queue.card().multiprocessors);
   launch(queue, fp64_tiles_kernel<T>, {blocks, kSpecialisedThreads, sizeof(Memory<T>)}, p, verdicts,
          entry);
 }
@@ -164,7 +157,7 @@ void compute_refused_cells(const Queue& queue, const RowProduct<T>& p, const Ver
 #define GM_INSTANTIATE(T)                                                                  \
   template void compute_refused_cells(const Queue&, const RowProduct<T>&, const Verdicts&, \
                                       const ReceiptEntry&);
-GM_FOR_EACH_TYPE(GM_INSTANTIATE)
+GM_FOR_EACH_REAL_TYPE(GM_INSTANTIATE)
 
 }  // namespace tensor
 

@@ -11,7 +11,7 @@ struct ReceiptEntry {
   int level_zero_moduli;
 };
 
-// With no verdicts (null totals), it computes every cell.
+// With null totals, there was no check, and it computes every cell.
 template <class T>
 void compute_refused_cells(const Queue& queue, const RowProduct<T>& p, const Verdicts& verdicts,
                            const ReceiptEntry& entry);

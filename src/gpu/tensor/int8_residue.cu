@@ -210,9 +210,11 @@ __device__ Quad rebuild(const uint32_t* word) {
   return {entries[0].value(), entries[1].value(), entries[2].value(), entries[3].value()};
 }
 
-// Stores one or both of two neighbours in a row of D.
-__device__ void store_pair(const Operands<double>& p, double* to, bool both, double2 values) {
-  if (both && reinterpret_cast<uintptr_t>(to) % sizeof(double2) == 0) {
+// Stores those of two neighbours in a row that D has.
+__device__ void store_pair(const Operands<double>& p, int row, int column, double2 values) {
+  const auto has = [&](int j) { return row < p.m() && j < p.n() && p.c.region.contains(row, j); };
+  double* to = p.c.data + row * p.c.row_step + column;
+  if (has(column) && has(column + 1) && reinterpret_cast<uintptr_t>(to) % sizeof(double2) == 0) {
     auto& pair = *reinterpret_cast<double2*>(to);
     double2 entries = p.reads_output() ? pair : double2{};
     p.update(entries.x, values.x);
@@ -220,8 +222,8 @@ __device__ void store_pair(const Operands<double>& p, double* to, bool both, dou
     pair = entries;
     return;
   }
-  p.update(to[0], values.x);
-  if (both) p.update(to[1], values.y);
+  if (has(column)) p.update(to[0], values.x);
+  if (has(column + 1)) p.update(to[1], values.y);
 }
 
 // A thread rebuilds one word's entries in one block of the Blocking. The warps for the other blocks
@@ -246,7 +248,7 @@ __global__ __launch_bounds__(kRebuildThreads,
   row += block / kCuts * target.block_rows;
   column += block % kCuts * target.block_columns;
   const View<double>& d = target.p.c;
-  if (row >= d.rows || column >= d.cols) return;
+  if (row >= d.rows || column >= d.cols || !d.region.meets(row, column, 9, 2)) return;
   // The norms are padded to whole strips, so the second row and column have one too.
   const Quad norms{target.x_norms[row], target.x_norms[row + 8], target.y_norms[column],
                    target.y_norms[column + 1]};
@@ -268,9 +270,8 @@ __global__ __launch_bounds__(kRebuildThreads,
   };
 #pragma unroll
   for (int i = 0; i < 2; ++i) {
-    if (row + 8 * i >= d.rows) return;
     store_pair(
-        target.p, d.data + (row + 8 * i) * d.row_step + column, column + 1 < d.cols,
+        target.p, row + 8 * i, column,
         {values[2 * i] * unscale(i) * unscale(2), values[2 * i + 1] * unscale(i) * unscale(3)});
   }
 }
@@ -284,19 +285,20 @@ struct Workspace {
   Checklist<double> checklist;
   Packed x, y;
   char* residues;
+  int* tile_list;
 
-  Workspace(Arena& arena, const Extents& extents, int64_t panel_rows, double cost)
-      : checklist(arena, extents, cost) {
+  Workspace(Arena& arena, const Extents& extents, int64_t panel_rows) : checklist(arena, extents) {
     const int steps = ceil_div(static_cast<int>(extents.depth), Blocking::kCuts * kStepBytes);
     x = take_planes(arena, kPlanes, ceil_div<int64_t>(extents.x, Blocking::kCuts), steps);
     y = take_planes(arena, kPlanes, ceil_div<int64_t>(panel_rows, Blocking::kCuts), steps);
     residues =
         arena.take<char>(int64_t{kPlanes} * round_up(x.rows, kTileRows) * round_up(y.rows, kWidth));
+    tile_list = arena.take<int>(all_tiles(x.rows, y.rows, kWidth).count);
   }
 
   static int64_t bytes(const Extents& extents, int64_t panel_rows) {
     Arena arena;
-    const Workspace measured(arena, extents, panel_rows, 0);
+    const Workspace measured(arena, extents, panel_rows);
     return arena.used();
   }
 
@@ -326,10 +328,10 @@ Verdicts Int8Residue<Blocking>::run(const Queue& queue, const RowProduct<double>
   if (cost >= 1) cost = 0;
   const int64_t panel_rows = Workspace<Blocking>::panel_rows(extents, bytes);
   Arena arena(scratch);
-  const Workspace<Blocking> space(arena, extents, panel_rows, cost);
-  const Checklist<double>& checklist = space.checklist;
+  Workspace<Blocking> space(arena, extents, panel_rows);
+  Checklist<double>& checklist = space.checklist;
   check_data(queue, p, checklist, NormsOnly{},
-             residue_requirements(static_cast<int>(extents.depth)));
+             residue_requirements(static_cast<int>(extents.depth)), cost);
 
   ResidueConsumer consumer{
       {checklist.verdicts, {}}, {space.residues, 0, space.kPlanes}, Blocking::kProducts, {}};
@@ -343,24 +345,33 @@ Verdicts Int8Residue<Blocking>::run(const Queue& queue, const RowProduct<double>
   pack<Blocking>(queue, {p.x(), checklist.x.sizes, space.x}, Side::kX, precision);
   for (int first = 0; first < extents.y; first += static_cast<int>(panel_rows)) {
     const auto rows = static_cast<int>(std::min(panel_rows, extents.y - first));
-    const Panel panel{
+    Panel panel{
         p.y().block(first, 0, rows, extents.depth),
         checklist.y.sizes + first,
         {space.y.data, round_up(ceil_div(rows, Blocking::kCuts), kStripRows), space.y.steps}};
-    pack<Blocking>(queue, panel, Side::kY, precision);
+    if (Blocking::kCuts == 1 && p.is_gram() && rows == extents.y) {
+      panel.packed = space.x;
+    } else {
+      pack<Blocking>(queue, panel, Side::kY, precision);
+    }
 
-    const Schedule schedule = whole_tiles(space.x.rows, panel.packed.rows, space.x.steps, kWidth);
-    consumer.out.y_tiles = schedule.y_tiles;
+    // Each of Strassen's tiles adds to several blocks of D, so none can be left out of a triangle.
+    const View<double> d = p.d().block(0, first, extents.x, rows);
+    const Schedule schedule{within(queue, all_tiles(space.x.rows, panel.packed.rows, kWidth),
+                                   Blocking::kCuts == 1 ? d.region : Region{}, space.tile_list),
+                            space.x.steps};
+    if (schedule.tiles() == 0) continue;
+    consumer.out.y_tiles = schedule.order.y_tiles;
     run_mainloop(queue, space.x, panel.packed, schedule, space.kPlanes,
                  &checklist.verdicts.totals->finished_jobs, consumer);
 
-    const Target target{{p.alpha, {}, {}, p.beta, p.d().block(0, first, extents.x, rows)},
+    const Target target{{p.alpha, {}, {}, p.beta, d},
                         first,
                         checklist.x.sizes,
                         panel.norms,
                         space.x.rows,
                         panel.packed.rows};
-    const dim3 blocks(kTileBytes / 4 / kRebuiltWords<Blocking>, schedule.y_tiles,
+    const dim3 blocks(kTileBytes / 4 / kRebuiltWords<Blocking>, schedule.order.y_tiles,
                       ceil_div(space.x.rows, kTileRows));
     launch(queue, rebuild_kernel<Blocking>, {blocks, kRebuildThreads}, consumer.out, target,
            precision);

@@ -2,31 +2,13 @@
 #pragma once
 #include <algorithm>
 
-#include "core/portable.h"
+#include "gpu/tensor/tile_order.h"
 
 namespace gm::gpu::tensor {
 
 constexpr int kTileRows = 128;     // of X, for one block
 constexpr int kClusterBlocks = 2;  // they take neighbouring tiles, and share their rows of Y
 constexpr int kClusterRows = kClusterBlocks * kTileRows;
-
-constexpr int kBandTiles = 8;  // about the square root of the clusters on a card
-
-template <class Int>
-struct Position {
-  Int x, y;
-};
-
-// Tiles run in bands, to and fro, so that those running at once form a square and share their
-// operands through L2.
-template <class Int>
-GM_HOST_DEVICE Position<Int> banded_position(Int index, Int x_tiles, Int y_tiles, Int band_height) {
-  const Int band = index / (band_height * y_tiles);
-  const Int within = index % (band_height * y_tiles);
-  const Int height = std::min(band_height, x_tiles - band * band_height);
-  const Int y = within / height;
-  return {band * band_height + within % height, band % 2 == 0 ? y : y_tiles - 1 - y};
-}
 
 // Steps [first_step, end_step) of one cluster's tile in one plane.
 struct Job {
@@ -36,10 +18,11 @@ struct Job {
 
 // If the tiles leave most clusters idle in the last round, that round's are split along k.
 struct Schedule {
-  int x_tiles, y_tiles, steps;
+  TileOrder order;
+  int steps;
   int split_tiles = 0, parts = 1;
 
-  GM_HOST_DEVICE int tiles() const { return x_tiles * y_tiles; }
+  GM_HOST_DEVICE int tiles() const { return order.count; }
   GM_HOST_DEVICE int jobs(int planes) const {
     return planes == 0 ? 0 : planes * tiles() + split_tiles * (parts - 1);
   }
@@ -51,14 +34,14 @@ struct Schedule {
     const int split_tile = split ? (index - whole) % split_tiles : -1;
     const int part = split ? (index - whole) / split_tiles : 0;
     const int tile = split ? whole + split_tile : index % tiles();
-    const Position<int> at = banded_position(tile, x_tiles, y_tiles, kBandTiles);
+    const Position at = order[tile];
     if (!split) return {index / tiles(), at.x, at.y, 0, steps, -1, 0};
     return {0, at.x, at.y, steps * part / parts, steps * (part + 1) / parts, split_tile, part};
   }
 };
 
-inline Schedule whole_tiles(int x_rows, int y_rows, int steps, int tile_width) {
-  return {ceil_div(x_rows, kClusterRows), ceil_div(y_rows, tile_width), steps};
+inline TileOrder all_tiles(int x_rows, int y_rows, int tile_width) {
+  return TileOrder::of_all(x_rows, y_rows, kClusterRows, tile_width, 8);
 }
 
 // In units of one step of one tile.

@@ -132,20 +132,26 @@ __global__ __launch_bounds__(kSurveyWarps* kWarpSize,
   }
 }
 
-// Surveys the operands, and judges each cell of D.
+// Surveys the operands, and judges each cell of D. `cost` is the scheme's time, as a share of the
+// time of native arithmetic.
 template <class T, class Packer>
-void check_data(const Queue& queue, const RowProduct<T>& p, const Checklist<T>& checklist,
-                const Packer& packer, const Requirements& requirements) {
+void check_data(const Queue& queue, const RowProduct<T>& p, Checklist<T>& checklist,
+                const Packer& packer, const Requirements& requirements, double cost) {
+  Verdicts& verdicts = checklist.verdicts;
+  verdicts.cells = within(queue, verdicts.cells, p.d().region, checklist.cell_list);
+  verdicts.most_refused =
+      std::min(verdicts.cells.count - 1, static_cast<int>(verdicts.cells.count * (1 - cost)));
+  if (p.is_gram()) checklist.y = checklist.x;
   const int slabs = ceil_div(static_cast<int>(p.x().cols), Slab<T>::kDepth);
   unsigned cluster = 1;
   while (cluster < kMostSurveyBlocks && static_cast<int>(cluster) * kSurveyWarps < slabs)
     cluster *= 2;
   const Evidence& x = checklist.x.evidence;
   const Evidence& y = checklist.y.evidence;
-  const int strips = (x.magnitudes.rows + y.magnitudes.rows) / kStripRows;
+  const int strips = (x.magnitudes.rows + (p.is_gram() ? 0 : y.magnitudes.rows)) / kStripRows;
   launch(queue, survey_kernel<T, Packer>, {strips * cluster, kSurveyWarps * kWarpSize, 0, cluster},
          p, checklist, packer);
-  certify(queue, x, y, requirements, checklist.verdicts);
+  certify(queue, x, y, requirements, verdicts);
 }
 
 }  // namespace gm::gpu::tensor

@@ -6,6 +6,7 @@
 #include "gpu/tensor/blocks.h"
 #include "gpu/tensor/certificate.h"
 #include "gpu/tensor/packed.h"
+#include "gpu/tensor/tile_order.h"
 
 namespace gm::gpu::tensor {
 
@@ -18,11 +19,20 @@ struct RowProduct : Operands<T> {
   GM_HOST_DEVICE const View<const T>& x() const { return this->a; }
   GM_HOST_DEVICE const View<const T>& y() const { return this->b; }
   GM_HOST_DEVICE const View<T>& d() const { return this->c; }
+  // Whether X is Y, as in syrk. Then its rows are surveyed and packed once.
+  bool is_gram() const {
+    return x().data == y().data && x().rows == y().rows && x().row_step == y().row_step &&
+           x().col_step == y().col_step;
+  }
   Extents extents() const { return {x().rows, y().rows, x().cols}; }
 };
 
 // D is judged in square cells. A scheme computes a cell only if all its entries are certified.
 constexpr int kCellSize = 128;
+
+inline TileOrder all_cells(const Extents& extents) {
+  return TileOrder::of_all(extents.x, extents.y, kCellSize, kCellSize, 12);
+}
 
 // What the second bound needs to know about an operand's rows, and the first about its strips.
 struct Evidence {
@@ -38,16 +48,19 @@ struct Verdicts {
     int level;               // the highest that a certified cell needs
     unsigned finished_jobs;  // for the mainloop, which needs a counter that starts at 0
   };
-  Totals* totals;
-  bool* is_refused;    // for each cell
-  int* refused_cells;  // in no fixed order
-  int x_cells, y_cells;
-  int most_refused;  // with more, it is quicker to compute every cell natively
+  TileOrder cells;
+  Totals* totals = nullptr;
+  bool* is_refused = nullptr;         // for each cell, row by row
+  Position* refused_cells = nullptr;  // in no fixed order
+  int most_refused = 0;               // with more, it is quicker to compute every cell natively
 
-  GM_HOST_DEVICE int cells() const { return x_cells * y_cells; }
   GM_HOST_DEVICE bool scheme_runs() const { return totals->refused <= most_refused; }
+  GM_HOST_DEVICE bool& refusal_of(Position cell) const {
+    return is_refused[cell.x * cells.y_tiles + cell.y];
+  }
+  // For an entry in D's region.
   GM_HOST_DEVICE bool refuses(int x_row, int y_row) const {
-    return is_refused[x_row / kCellSize * y_cells + y_row / kCellSize];
+    return refusal_of({x_row / kCellSize, y_row / kCellSize});
   }
 };
 
@@ -61,17 +74,16 @@ struct Checklist {
   Rows x, y;
   Verdicts verdicts;
 
-  // `cost` is the scheme's time as a share of the native time.
-  Checklist(Arena& arena, const Extents& extents, double cost)
+  int* cell_list;
+
+  Checklist(Arena& arena, const Extents& extents)
       : x(take_rows(arena, extents.x, extents.depth)),
-        y(take_rows(arena, extents.y, extents.depth)) {
-    verdicts.x_cells = static_cast<int>(ceil_div<int64_t>(extents.x, kCellSize));
-    verdicts.y_cells = static_cast<int>(ceil_div<int64_t>(extents.y, kCellSize));
+        y(take_rows(arena, extents.y, extents.depth)),
+        verdicts{all_cells(extents)},
+        cell_list(arena.take<int>(verdicts.cells.count)) {
     verdicts.totals = arena.take<Verdicts::Totals>(1);
-    verdicts.is_refused = arena.take<bool>(verdicts.cells());
-    verdicts.refused_cells = arena.take<int>(verdicts.cells());
-    verdicts.most_refused =
-        std::min(verdicts.cells() - 1, static_cast<int>(verdicts.cells() * (1 - cost)));
+    verdicts.is_refused = arena.take<bool>(verdicts.cells.count);
+    verdicts.refused_cells = arena.take<Position>(verdicts.cells.count);
   }
 
  private:

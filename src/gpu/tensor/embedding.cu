@@ -1,0 +1,68 @@
+#include "gpu/launch.cuh"
+#include "gpu/tensor/embedding.h"
+
+namespace gm::gpu::tensor {
+namespace {
+
+constexpr int kThreads = 256;
+
+// Row r of `from` becomes kRows rows of `to`, and each of its terms two terms.
+template <int kRows, class R>
+__global__ void embed_kernel(const View<const Complex<R>> from, const Complex<R> factor,
+                             const View<R> to) {
+  await_earlier_kernels();
+  const View<const Complex<R>> stored = from.stored();
+  const int64_t along = int64_t{blockIdx.x} * kThreads + threadIdx.x;
+  if (along >= stored.rows) return;
+#pragma unroll 4
+  for (int64_t across = blockIdx.y; across < stored.cols; across += gridDim.y) {
+    const Complex<R> x = times(factor, stored.value(along, across));
+    const int64_t row = kRows * (from.column_major() ? along : across);
+    const int64_t term = 2 * (from.column_major() ? across : along);
+    to(row, term) = x.re;
+    to(row, term + 1) = kRows == 1 ? x.im : -x.im;
+    if constexpr (kRows == 2) {
+      to(row + 1, term) = x.im;
+      to(row + 1, term + 1) = x.re;
+    }
+  }
+}
+
+// The copy keeps the layout, since the schemes read either.
+template <int kRows, class R>
+View<const R> embedded(const Queue& queue, const View<const Complex<R>>& from, Complex<R> factor,
+                       Arena& arena) {
+  const int64_t rows = kRows * from.rows;
+  const int64_t terms = 2 * from.cols;
+  R* data = arena.take<R>(rows * terms);
+  const View<R> to = from.column_major() ? View<R>{data, rows, terms, 1, rows}
+                                         : View<R>{data, rows, terms, terms, 1};
+  constexpr int64_t kMostGridRows = 65535;
+  const dim3 blocks(ceil_div<int64_t>(from.stored().rows, kThreads),
+                    std::min(ceil_div<int64_t>(from.stored().cols, 4), kMostGridRows));
+  launch(queue, embed_kernel<kRows, R>, {blocks, kThreads}, from, factor, to);
+  return to.as_const();
+}
+
+}  // namespace
+
+template <class R>
+Product<R> embed(const Queue& queue, const Product<Complex<R>>& p, void* scratch) {
+  Arena arena(scratch);
+  // A real alpha is left for the end, where it cannot spoil an exact product.
+  const bool real_alpha = p.alpha.im == 0;
+  const View<const R> a = embedded<2>(queue, p.a, real_alpha ? Complex<R>(1) : p.alpha, arena);
+  const View<const R> b =
+      p.b.row_step == 1 && p.b.col_step >= p.k() && !p.b.conjugated
+          ? View<const R>{&p.b.data->re, 2 * p.k(), p.n(), 1, 2 * p.b.col_step}
+          : embedded<1>(queue, p.b.transposed(), Complex<R>(1), arena).transposed();
+  const View<R> c{
+      &p.c.data->re, 2 * p.m(), p.n(), 1, 2 * p.c.col_step, 0, p.c.region.with_rows_doubled()};
+  return {{real_alpha ? p.alpha.re : R(1), a, b, p.beta.re, c}};
+}
+
+#define GM_INSTANTIATE(R) \
+  template Product<R> embed(const Queue&, const Product<Complex<R>>&, void*);
+GM_FOR_EACH_REAL_TYPE(GM_INSTANTIATE)
+
+}  // namespace gm::gpu::tensor
