@@ -29,8 +29,7 @@ void for_each(int64_t, const Task&) {
   refuse();
 }
 #define GM_INSTANTIATE_TASK(Task) template void for_each(int64_t, const Task&);
-GM_FOR_EACH_TASK(GM_INSTANTIATE_TASK, float)
-GM_FOR_EACH_TASK(GM_INSTANTIATE_TASK, double)
+GM_FOR_EACH_TASK(GM_INSTANTIATE_TASK)
 
 }  // namespace device
 
@@ -52,7 +51,7 @@ void Cublas<T>::run_xt(const Product<T>&) {
 }
 // NOLINTEND(readability-named-parameter)
 
-template struct Cublas<float>;
-template struct Cublas<double>;
+#define GM_INSTANTIATE(T) template struct Cublas<T>;
+GM_FOR_EACH_TYPE(GM_INSTANTIATE)
 
 }  // namespace gm::harness

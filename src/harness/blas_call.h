@@ -1,36 +1,60 @@
 // What the peers share: every BLAS lists a product's arguments in the same order.
 #pragma once
-#include "core/problem.h"
+#include "core/blas_form.h"
 #include "core/shared_library.h"
 
 namespace gm::harness {
 
-// The function named `before`, then the letter for T (one of `letters`), then `after`.
-template <class Function, class T>
-Function* typed_function(const SharedLibrary& library, const char* before, const char (&letters)[3],
-                         const char* after) {
-  return library.function<Function>(text(before, letters[sizeof(T) == sizeof(double)], after));
-}
+// A library's values for BlasOp's first three, and for the upper and lower triangle.
+template <class Op, class Uplo>
+struct Flags {
+  Op ops[3];
+  Uplo uplos[2];
+
+  template <class T>
+  Op of(const BlasMatrix<T>& matrix) const {
+    return ops[static_cast<int>(matrix.op)];
+  }
+};
 
 template <class T>
-Product<T> with_column_major_c(const Product<T>& p) {
-  return p.c.column_major() ? p : p.transposed();
+Product<T> in_gemm_form(const Product<T>& p) {
+  if (const std::optional<Product<T>> form = as_standard_gemm(p)) return *form;
+  fail(GM_INVALID_ARGUMENT, "BLAS has no routine for this product");
 }
 
-// Calls gemm(transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc) for a column-major C.
-// `flags` are the library's values for untransposed and transposed.
-template <class T, class Flag, class Gemm>
-void call_as_gemm(const Product<T>& p, const Flag (&flags)[2], Gemm gemm) {
-  gemm(flags[!p.a.column_major()], flags[!p.b.column_major()], p.m(), p.n(), p.k(), p.alpha,
-       p.a.data, p.a.ld(), p.b.data, p.b.ld(), p.beta, p.c.data, p.c.ld());
+// Calls gemm(transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc).
+template <class T, class Flags, class Gemm>
+void call_as_gemm(const Product<T>& product, const Flags& flags, Gemm gemm) {
+  const Product<T> p = in_gemm_form(product);
+  const BlasMatrix a(p.a);
+  const BlasMatrix b(p.b);
+  gemm(flags.of(a), flags.of(b), p.m(), p.n(), p.k(), p.alpha, a.data, a.ld, b.data, b.ld, p.beta,
+       p.c.data, p.c.ld());
 }
 
-// Calls gemv(trans, m, n, alpha, a, lda, x, incx, beta, y, incy).
-template <class T, class Flag, class Gemv>
-void call_as_gemv(const Product<T>& product, const Flag (&flags)[2], Gemv gemv) {
-  const Product<T> p = product.with_column_vectors();
-  gemv(flags[!p.a.column_major()], p.a.stored().rows, p.a.stored().cols, p.alpha, p.a.data,
-       p.a.ld(), p.b.lowest(), p.b.increment(), p.beta, p.c.lowest(), p.c.increment());
+// Calls one of these, for a single product whose C is whole or a square triangle:
+//   gemv(trans, m, n, alpha, a, lda, x, incx, beta, y, incy)
+//   syrk or herk(uplo, trans, n, k, alpha, a, lda, beta, c, ldc)
+//   gemm, as above
+template <class T, class Flags, class Gemm, class MatrixVector, class Syrk, class Herk>
+void call_blas(const Product<T>& product, const Flags& flags, Gemm gemm, MatrixVector gemv,
+               Syrk syrk, Herk herk) {
+  if (!product.c.region.is_whole()) {
+    const Product<T> p = product.c.column_major() ? product : product.transposed();
+    const BlasMatrix a = rank_update_factor(p);
+    const auto update = [&](auto routine, auto alpha, auto beta) {
+      routine(flags.uplos[p.c.region.is_lower()], flags.of(a), p.n(), p.k(), alpha, a.data, a.ld,
+              beta, p.c.data, p.c.ld());
+    };
+    p.c.region.real_diagonal ? update(herk, real_part(p.alpha), real_part(p.beta))
+                             : update(syrk, p.alpha, p.beta);
+  } else if (const std::optional<Gemv<T>> v = as_standard_gemv(product)) {
+    gemv(flags.of(v->a), v->a.rows, v->a.cols, product.alpha, v->a.data, v->a.ld, v->x, v->incx,
+         product.beta, product.c.lowest(), product.c.increment());
+  } else {
+    call_as_gemm(product, flags, gemm);
+  }
 }
 
 }  // namespace gm::harness

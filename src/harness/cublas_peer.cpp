@@ -1,15 +1,15 @@
 #include <cublasXt.h>
 #include <cublas_v2.h>
 
-#include <type_traits>
-
 #include "harness/blas_call.h"
 #include "harness/peers.h"
+#include "harness/routines.h"
 
 namespace gm::harness {
 namespace {
 
-constexpr cublasOperation_t kFlags[] = {CUBLAS_OP_N, CUBLAS_OP_T};
+constexpr Flags<cublasOperation_t, cublasFillMode_t> kFlags{
+    {CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C}, {CUBLAS_FILL_MODE_UPPER, CUBLAS_FILL_MODE_LOWER}};
 
 const SharedLibrary& library() {
   static const SharedLibrary cublas(text("libcublas.so.", CUBLAS_VER_MAJOR).c_str(),
@@ -18,10 +18,11 @@ const SharedLibrary& library() {
 }
 
 #define GM_FUNCTION(name) library().function<decltype(name)>(#name)
-#define GM_TYPED_FUNCTION(before, after)                                                  \
-  typed_function<std::conditional_t<std::is_same_v<T, float>, decltype(before##S##after), \
-                                    decltype(before##D##after)>,                          \
-                 T>(library(), #before, "SD", #after)
+// The function for T. The complex ones may have another name.
+#define GM_TYPED_FUNCTIONS(before, real, complex)                         \
+  for_type<T>(GM_FUNCTION(before##S##real), GM_FUNCTION(before##D##real), \
+              GM_FUNCTION(before##C##complex), GM_FUNCTION(before##Z##complex))
+#define GM_TYPED_FUNCTION(before, after) GM_TYPED_FUNCTIONS(before, after, after)
 
 void check(cublasStatus_t status) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
@@ -53,66 +54,76 @@ cublasXtHandle_t xt_handle() {
   return handle;
 }
 
-// cuBLAS takes alpha and beta by address.
-template <class Argument>
-auto passed(const Argument& argument) {
-  if constexpr (std::is_floating_point_v<Argument>) {
-    return &argument;
-  } else {
+// An argument as cuBLAS takes it: scalars by address, and complex numbers in its own types.
+template <class Parameter, class Argument>
+Parameter converted(const Argument& argument) {
+  if constexpr (!std::is_pointer_v<Parameter>) {
     return argument;
+  } else if constexpr (std::is_pointer_v<Argument>) {
+    return reinterpret_cast<Parameter>(argument);
+  } else {
+    return reinterpret_cast<Parameter>(&argument);
   }
 }
 
-template <class Function, class Handle>
-auto with_handle(Function* function, Handle handle) {
-  return [=](auto... arguments) { check(function(handle, passed(arguments)...)); };
+// cuBLAS's complex types have a stricter alignment than ours.
+template <class Argument>
+struct Aligned {
+  alignas(sizeof(cuDoubleComplex)) Argument value;
+};
+
+template <class Handle, class... Parameters>
+auto with_handle(cublasStatus_t (*function)(Handle, Parameters...), Handle handle) {
+  return [=](auto... arguments) {
+    check(
+        function(handle, converted<Parameters>(Aligned<decltype(arguments)>{arguments}.value)...));
+  };
 }
 
 }  // namespace
 
 template <class T>
 void Cublas<T>::run(const Product<T>& p) {
-  static auto* const gemm = GM_TYPED_FUNCTION(cublas, gemm_v2_64);
-  static auto* const gemv = GM_TYPED_FUNCTION(cublas, gemv_v2_64);
-  static auto* const batched = GM_TYPED_FUNCTION(cublas, gemmStridedBatched_64);
-  const Product<T> q = with_column_major_c(p);
-  if (q.batch > 1) {
-    with_handle(batched, default_handle())(kFlags[!q.a.column_major()], kFlags[!q.b.column_major()],
-                                           q.m(), q.n(), q.k(), q.alpha, q.a.data, q.a.ld(),
-                                           q.a.batch_step, q.b.data, q.b.ld(), q.b.batch_step,
-                                           q.beta, q.c.data, q.c.ld(), q.c.batch_step, q.batch);
-  } else if (q.is_matrix_vector()) {
-    call_as_gemv(q, kFlags, with_handle(gemv, default_handle()));
-  } else {
-    call_as_gemm(q, kFlags, with_handle(gemm, default_handle()));
-  }
+  static const auto gemm = with_handle(GM_TYPED_FUNCTION(cublas, gemm_v2_64), default_handle());
+  static const auto gemv = with_handle(GM_TYPED_FUNCTION(cublas, gemv_v2_64), default_handle());
+  static const auto syrk = with_handle(GM_TYPED_FUNCTION(cublas, syrk_v2_64), default_handle());
+  static const auto herk =
+      with_handle(GM_TYPED_FUNCTIONS(cublas, syrk_v2_64, herk_v2_64), default_handle());
+  static const auto batched =
+      with_handle(GM_TYPED_FUNCTION(cublas, gemmStridedBatched_64), default_handle());
+  if (p.batch == 1) return call_blas(p, kFlags, gemm, gemv, syrk, herk);
+  const Product<T> q = in_gemm_form(p);
+  const BlasMatrix a(q.a);
+  const BlasMatrix b(q.b);
+  batched(kFlags.of(a), kFlags.of(b), q.m(), q.n(), q.k(), q.alpha, a.data, a.ld, q.a.batch_step,
+          b.data, b.ld, q.b.batch_step, q.beta, q.c.data, q.c.ld(), q.c.batch_step, q.batch);
 }
 
 // A diagonal matrix times one column.
 template <class T>
 void Cublas<T>::run(const Hadamard<T>& p) {
-  static auto* const dgmm = GM_TYPED_FUNCTION(cublas, dgmm_64);
+  static const auto dgmm = with_handle(GM_TYPED_FUNCTION(cublas, dgmm_64), default_handle());
   const int64_t size = p.c.size();
-  check(dgmm(default_handle(), CUBLAS_SIDE_LEFT, size, 1, p.a.data, size, p.b.data, 1, p.c.data,
-             size));
+  dgmm(CUBLAS_SIDE_LEFT, size, 1, p.a.data, size, p.b.data, 1, p.c.data, size);
 }
 
 template <class T>
 void Cublas<T>::run(const Dot<T>& p) {
-  static auto* const dot = GM_TYPED_FUNCTION(cublas, dot_v2_64);
+  static auto* const dotu = GM_TYPED_FUNCTIONS(cublas, dot_v2_64, dotu_v2_64);
+  static auto* const dotc = GM_TYPED_FUNCTIONS(cublas, dot_v2_64, dotc_v2_64);
   static cublasHandle_t handle = new_handle(CUBLAS_POINTER_MODE_DEVICE);
-  check(dot(handle, p.a.size(), p.a.data, 1, p.b.data, 1, p.c.data));
+  with_handle(p.a.conjugated ? dotc : dotu, handle)(p.a.size(), p.a.data, 1, p.b.data, 1, p.c.data);
 }
 
 template <class T>
 void Cublas<T>::run_xt(const Product<T>& p) {
   static auto* const gemm = GM_TYPED_FUNCTION(cublasXt, gemm);
   for (int64_t item = 0; item < p.batch; ++item) {
-    call_as_gemm(with_column_major_c(p.items(item, 1)), kFlags, with_handle(gemm, xt_handle()));
+    call_as_gemm(p.items(item, 1), kFlags, with_handle(gemm, xt_handle()));
   }
 }
 
-template struct Cublas<float>;
-template struct Cublas<double>;
+#define GM_INSTANTIATE(T) template struct Cublas<T>;
+GM_FOR_EACH_TYPE(GM_INSTANTIATE)
 
 }  // namespace gm::harness

@@ -15,6 +15,6 @@ void fill(Memory memory, Family family, Operand operand, uint64_t seed, const Vi
 
 #define GM_INSTANTIATE(T) \
   template void fill(Memory, Family, Operand, uint64_t, const View<T>&, int64_t);
-GM_FOR_EACH_REAL_TYPE(GM_INSTANTIATE)
+GM_FOR_EACH_TYPE(GM_INSTANTIATE)
 
 }  // namespace gm::harness

@@ -91,7 +91,6 @@ void for_each(int64_t count, const Task& task) {
 }
 
 #define GM_INSTANTIATE(Task) template void for_each(int64_t, const Task&);
-GM_FOR_EACH_TASK(GM_INSTANTIATE, float)
-GM_FOR_EACH_TASK(GM_INSTANTIATE, double)
+GM_FOR_EACH_TASK(GM_INSTANTIATE)
 
 }  // namespace gm::harness::device

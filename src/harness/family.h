@@ -3,6 +3,7 @@
 #include <array>
 #include <limits>
 
+#include "core/element.h"
 #include "harness/random.h"
 
 namespace gm::harness {
@@ -46,7 +47,8 @@ constexpr const char* family_name(Family family) { return kFamilyNames[static_ca
 
 enum class Operand : uint8_t { kA, kB };
 
-// One operand of a product with k terms. A line is a row of A or a column of B.
+// One operand of a product with k terms. A line is a row of A or a column of B. The parts of a
+// complex number are drawn apart, but share their line's and their term's scale.
 template <class T>
 struct Generator {
   Family family;
@@ -55,11 +57,17 @@ struct Generator {
   Random pair;  // the same for A and B
 
   GM_HOST_DEVICE T operator()(int64_t line, int64_t l) const {
-    return static_cast<T>(element(line, l));
+    const auto first = static_cast<Real<T>>(part(line, l, false));
+    if constexpr (kIsComplex<T>) {
+      return {first, static_cast<Real<T>>(part(line, l, true))};
+    } else {
+      return first;
+    }
   }
 
  private:
-  static constexpr int kMaxExponent = std::numeric_limits<T>::max_exponent;
+  using Limits = std::numeric_limits<Real<T>>;
+  static constexpr int kMaxExponent = Limits::max_exponent;
   static constexpr int kHeadroom = 28;  // for normal values, and sums of 2^30 of their products
 
   GM_HOST_DEVICE bool is_a() const { return operand == Operand::kA; }
@@ -90,9 +98,9 @@ struct Generator {
     return (std::cos(angle) + std::sin(angle)) / std::sqrt(size) * (is_a() ? d : 1 / d);
   }
 
-  GM_HOST_DEVICE double element(int64_t line, int64_t l) const {
+  GM_HOST_DEVICE double part(int64_t line, int64_t l, bool imaginary) const {
     constexpr int kHalfRange = (kMaxExponent - kHeadroom) / 2;
-    Random random = of_line(line).at(l);
+    Random random = of_line(line).at(imaginary ? ~l : l);
     switch (family) {
       case Family::kNormal: break;
       case Family::kUniform: return random.centred();
@@ -115,13 +123,13 @@ struct Generator {
       case Family::kDisjoint: return (line + l) % 2 == 0 ? random.normal() : 0;
       case Family::kInverse: return inverse_pair(line, l);
       case Family::kSubnormal:
-        return random.centred() *
-               (is_a() ? std::numeric_limits<T>::min() : std::ldexp(1.0, kHalfRange));
+        return random.centred() * (is_a() ? Limits::min() : std::ldexp(1.0, kHalfRange));
       case Family::kNearOverflow:
         return random.centred() *
-               (is_a() ? std::numeric_limits<T>::max() : std::ldexp(1.0, -kHalfRange));
+               (is_a() ? Limits::max() / (kIsComplex<T> ? 2 : 1) : std::ldexp(1.0, -kHalfRange));
       case Family::kIntegers: return random.within(8);
-      case Family::kIdentity: return is_a() ? 1 + random.centred() / 100 : (l == line ? 1 : 0);
+      case Family::kIdentity:
+        return is_a() ? 1 + random.centred() / 100 : (l == line && !imaginary ? 1 : 0);
     }
     return random.normal();
   }

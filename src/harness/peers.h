@@ -19,9 +19,10 @@ bool is_plain_vector_work(const Operands<T>& p) {
 template <class T>
 struct Cublas {
   static void run(const Product<T>& p);
-  static void run(const Hadamard<T>& p);  // needs is_plain_vector_work
+  static void run(const Hadamard<T>& p);  // needs is_plain_vector_work, and no conjugate
   static void run(const Dot<T>& p);       // needs is_plain_vector_work
-  // cublasXt, which tiles arrays in host memory, and waits. It needs a valid ld for each array.
+  // gemm in cublasXt, which tiles arrays in host memory, and waits. It needs a valid ld for each
+  // array.
   static void run_xt(const Product<T>& p);
 };
 

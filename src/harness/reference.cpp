@@ -1,6 +1,7 @@
 #include "harness/reference.h"
 
 #include "harness/for_each.h"
+#include "harness/type.h"
 
 namespace gm::harness {
 namespace {
@@ -32,12 +33,12 @@ std::vector<T> gather(Memory memory, const Sample& sample, const View<const T>& 
 
 template <class Problem>
 Reference<Problem>::Reference(Memory memory, const Problem& p, int64_t entries)
-    : sample_{p.m(), p.n(), p.batch, std::min(entries, p.m() * p.n() * p.batch)},
+    : sample_{p.m(), p.n(), p.batch, std::min(entries, p.m() * p.n() * p.batch), p.c.region},
       exact_(sample_.count) {
   const int64_t terms = p.reads_inputs() ? factors(p, Entry{}).a.size() : 0;
-  const double alpha = p.alpha;
-  underflow_ = static_cast<double>(terms + 2) * std::max(1.0, std::abs(alpha)) *
-               std::numeric_limits<T>::denorm_min();
+  const double alpha_size = size_of(p.alpha);
+  underflow_ = static_cast<double>(classical_bound(kTypeOf<T>, terms)) * std::max(1.0, alpha_size) *
+               Limits::denorm_min();
   if (sample_.count == 0) return;
 
   const int64_t busy_threads = is_on_gpu(memory) ? 1 << 17 : 1;
@@ -52,25 +53,28 @@ Reference<Problem>::Reference(Memory memory, const Problem& p, int64_t entries)
     ExactSum sum;
     for (int64_t part = 0; part < parts; ++part) sum.add(sums[index * parts + part]);
     ExactSum& exact = exact_[index];
-    exact.add_product(p.beta, before[index]);
-    const double magnitude = exact.magnitude + std::abs(alpha) * sum.magnitude;
-    exact.add_product(alpha, sum.high);
-    exact.add_product(alpha, sum.low);
-    exact.magnitude = sum.magnitude <= std::numeric_limits<T>::max() ? magnitude : INFINITY;
+    const Entry entry = sample_[index];
+    const bool is_real = p.c.region.is_real_at(entry.i, entry.j);
+    exact.add_product(p.beta, is_real ? T(real_part(before[index])) : before[index]);
+    const double magnitude = exact.magnitude + alpha_size * sum.magnitude;
+    exact.add_product(Wide<T>(p.alpha), rounded_to<Wide<T>>({sum.re.high, sum.im.high}));
+    exact.add_product(Wide<T>(p.alpha), rounded_to<Wide<T>>({sum.re.low, sum.im.low}));
+    exact.magnitude = sum.magnitude <= Limits::max() ? magnitude : INFINITY;
   }
 }
 
 template <class Problem>
 double Reference<Problem>::error(Memory memory, const View<const T>& result) const {
-  constexpr double kUnit = std::numeric_limits<T>::epsilon() / 2;
+  constexpr double kUnit = Limits::epsilon() / 2;
   const std::vector<T> computed = gather(memory, sample_, result);
   double worst = 0;
   for (int64_t index = 0; index < sample_.count; ++index) {
     const ExactSum& exact = exact_[index];
-    if (!(exact.magnitude <= std::numeric_limits<T>::max())) continue;
-    if (!std::isfinite(computed[index])) return INFINITY;
-    const double miss = std::abs((computed[index] - exact.high) - exact.low) -
-                        std::min(underflow_, exact.magnitude);
+    if (!(exact.magnitude <= Limits::max())) continue;
+    const double distance = std::hypot(exact.re.distance_to(real_part(computed[index])),
+                                       exact.im.distance_to(imaginary_part(computed[index])));
+    if (!std::isfinite(distance)) return INFINITY;
+    const double miss = distance - std::min(underflow_, exact.magnitude);
     if (miss > 0) worst = std::max(worst, miss / exact.magnitude / kUnit);
   }
   return worst;
@@ -80,6 +84,6 @@ double Reference<Problem>::error(Memory memory, const View<const T>& result) con
   template class Reference<Product<T>>;  \
   template class Reference<Hadamard<T>>; \
   template class Reference<Dot<T>>;
-GM_FOR_EACH_REAL_TYPE(GM_INSTANTIATE)
+GM_FOR_EACH_TYPE(GM_INSTANTIATE)
 
 }  // namespace gm::harness

@@ -1,5 +1,5 @@
 // The error measure E: the largest |computed - exact| / (u (|alpha||A||B| + |beta||C|)) over the
-// entries, where u is 2^-24 or 2^-53.
+// entries, where u is 2^-24 or 2^-53, and |x| is a complex number's modulus.
 #pragma once
 #include <vector>
 
@@ -11,7 +11,8 @@ namespace gm::harness {
 constexpr int64_t kSomeEntries = 4096;
 constexpr int64_t kAllEntries = INT64_MAX;
 
-// The double-double result of a Product, Hadamard or Dot, whose views may have any steps.
+// The double-double result of a Product, Hadamard or Dot, whose views may have any steps. A
+// triangle must be a whole square's.
 template <class Problem>
 class Reference {
  public:
@@ -25,6 +26,8 @@ class Reference {
   double error(Memory memory, const View<const T>& result) const;
 
  private:
+  using Limits = std::numeric_limits<Real<T>>;
+
   Sample sample_;
   double underflow_;
   std::vector<ExactSum> exact_;

@@ -32,11 +32,19 @@ struct Entry {
 };
 
 // `count` entries of an output: all of them if it has no more, and otherwise random ones, of which
-// half lie in the first or last row or column.
+// half lie in the first or last row or column. An entry outside a triangle stands for its mirror
+// image.
 struct Sample {
   int64_t rows, cols, batch, count;
+  Region region = {};
 
   GM_HOST_DEVICE Entry operator[](int64_t index) const {
+    const Entry entry = of_whole(index);
+    return region.contains(entry.i, entry.j) ? entry : Entry{entry.item, entry.j, entry.i};
+  }
+
+ private:
+  GM_HOST_DEVICE Entry of_whole(int64_t index) const {
     if (count == rows * cols * batch) {
       return {index / (rows * cols), index % rows, index / rows % cols};
     }
@@ -65,20 +73,48 @@ struct GatherTask {
   }
 };
 
-// A sum of products in double-double, and the sum of their sizes.
-struct ExactSum {
-  double high = 0, low = 0, magnitude = 0;
+// The modulus of any element.
+template <class T>
+GM_HOST_DEVICE double size_of(T x) {
+  if constexpr (kIsComplex<T>) return std::hypot(double{x.re}, double{x.im});
+  return std::fabs(double{real_part(x)});
+}
+
+struct DoubleDouble {
+  double high = 0, low = 0;
 
   GM_HOST_DEVICE void add_product(double x, double y) {
     // A plain x * y could be fused into the additions below, which need the rounded product.
     const double product = std::fma(x, y, 0.0);
-    add({product, std::fma(x, y, -product), std::fabs(product)});
+    add({product, std::fma(x, y, -product)});
   }
-  GM_HOST_DEVICE void add(const ExactSum& other) {
+  GM_HOST_DEVICE void add(const DoubleDouble& other) {
     const double sum = high + other.high;
     const double taken = sum - high;
     low += ((high - (sum - taken)) + (other.high - taken)) + other.low;
     high = sum;
+  }
+  GM_HOST_DEVICE double distance_to(double x) const { return std::fabs((x - high) - low); }
+};
+
+// A sum of products in double-double, and the sum of their sizes.
+struct ExactSum {
+  DoubleDouble re, im;
+  double magnitude = 0;
+
+  template <class T>
+  GM_HOST_DEVICE void add_product(T x, T y) {
+    re.add_product(real_part(x), real_part(y));
+    if constexpr (kIsComplex<T>) {
+      re.add_product(-x.im, y.im);
+      im.add_product(x.re, y.im);
+      im.add_product(x.im, y.re);
+    }
+    magnitude += size_of(x) * size_of(y);
+  }
+  GM_HOST_DEVICE void add(const ExactSum& other) {
+    re.add(other.re);
+    im.add(other.im);
     magnitude += other.magnitude;
   }
 };
@@ -116,7 +152,7 @@ struct SumTask {
     for (int64_t term = index % parts; term < f.a.size(); term += parts) {
       const int64_t j = f.a.cols == 1 ? 0 : term / f.a.rows;
       const int64_t i = term - j * f.a.rows;
-      sum.add_product(f.a(i, j), f.b(i, j));
+      sum.add_product(f.a.value(i, j), f.b.value(i, j));
     }
     sums[index] = sum;
   }
@@ -124,7 +160,11 @@ struct SumTask {
 
 }  // namespace gm::harness
 
-// Applies a macro to each task for one element type, for explicit instantiations.
-#define GM_FOR_EACH_TASK(apply, T)                                                               \
+// Applies a macro to each task, for explicit instantiations.
+#define GM_FOR_EACH_TASK_OF(apply, T)                                                            \
   apply(FillTask<T>) apply(GatherTask<T>) apply(SumTask<Product<T>>) apply(SumTask<Hadamard<T>>) \
       apply(SumTask<Dot<T>>)
+#define GM_FOR_EACH_TASK(apply)      \
+  GM_FOR_EACH_TASK_OF(apply, float)  \
+  GM_FOR_EACH_TASK_OF(apply, double) \
+  GM_FOR_EACH_TASK_OF(apply, Complex<float>) GM_FOR_EACH_TASK_OF(apply, Complex<double>)
