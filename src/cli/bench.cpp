@@ -15,7 +15,7 @@ std::string introduction() {
   std::string help = R"(Usage: gpumat bench [OPTION]... [SHAPE | SUITE]...
 Times the library beside its peers, and measures the error E of each.
 
-A SHAPE is N, MxNxK for gemm, or MxN for the other routines; 2^12 means 4096.
+A SHAPE is N, MxNxK for gemm, NxK for syrk and herk, or MxN for the others; 2^12 means 4096.
 A LIST has commas, or is "all" for names. Every combination of the lists is run.
 In a suite, --routine, --type, --trans and --family pick cases, and other lists replace its own.
 
@@ -32,12 +32,6 @@ Suites:
     help += text(index % 8 == 0 ? "\n  " : " ", harness::kFamilyNames[index]);
   }
   return help + "\n";
-}
-
-// The classical bound on E, with its terms of higher order.
-double error_bound(const Case& c) {
-  const double unit = c.type == Type::kFloat ? 0x1p-24 : 0x1p-53;
-  return std::expm1(static_cast<double>(c.terms() + 2) * unit) / unit;
 }
 
 class Bench {
@@ -72,8 +66,9 @@ class Bench {
         if (warned_.insert(warning).second) std::cerr << "gpumat bench: " << warning << '\n';
       }
       report_.add(c, measurement);
-      if (measurement.ours.error > error_bound(c)) {
-        complain(c, text("the result is wrong: E exceeds its bound of ", c.terms() + 2));
+      if (measurement.ours.error > harness::error_bound(c.type, c.terms())) {
+        complain(c, text("the result is wrong: E exceeds its bound of ",
+                         harness::classical_bound(c.type, c.terms())));
       }
       return measurement;
     } catch (const Failure& failure) {

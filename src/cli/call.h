@@ -1,10 +1,8 @@
 // A case together with its arrays: the library's call, and the same problem for the harness.
 #pragma once
-#include <type_traits>
-
 #include "cli/case.h"
 #include "core/failure.h"
-#include "gpumat.h"
+#include "harness/routines.h"
 
 namespace gm::cli {
 
@@ -20,61 +18,67 @@ inline void require_valid_variables() {
 template <class T>
 class Call {
  public:
-  // The pointers are the lowest addresses of A, B and C.
+  // The pointers are the lowest addresses of A, B and C. A rank update ignores B's.
   Call(const Case& c, const std::array<T*, 3>& arrays)
-      : case_(c), storage_(c.storage()), arrays_(arrays) {}
+      : case_(c), storage_(c.storage()), arrays_(arrays) {
+    if (c.is_rank_update()) arrays_[1] = arrays_[0];
+  }
 
   View<T> view(size_t array) const { return storage_[array].view(arrays_[array]); }
   T* lowest(size_t array) const { return arrays_[array]; }
   size_t bytes(size_t array) const { return storage_[array].elements * sizeof(T); }
   Operands<T> operands() const {
-    return {static_cast<T>(case_.alpha),
-            view(0).as_const(),
-            view(1).as_const(),
-            static_cast<T>(case_.beta),
-            view(2),
-            case_.batch};
+    Operands<T> p{harness::rounded_to<T>(case_.alpha),
+                  view(0).as_const(),
+                  view(1).as_const(),
+                  harness::rounded_to<T>(case_.beta),
+                  view(2),
+                  case_.batch};
+    p.a.conjugated = case_.transa() == GM_CONJ_TRANS || case_.routine == Routine::kGedotc;
+    p.b.conjugated = case_.transb() == GM_CONJ_TRANS;
+    if (case_.is_rank_update()) {
+      const auto triangle = case_.triangle == Triangle::kLower ? Region::lower : Region::upper;
+      p.c.region = triangle(case_.routine == Routine::kHerk);
+    }
+    return p;
   }
 
   void run() const { require(status_of_call()); }
 
  private:
-  template <class Single, class Double>
-  static auto typed(Single* for_float, Double* for_double) {
-    if constexpr (std::is_same_v<T, float>) {
-      return for_float;
-    } else {
-      return for_double;
-    }
-  }
-
   gm_status status_of_call() const {
     const Case& c = case_;
     const gm_layout layout = c.layout == Layout::kRow ? GM_ROW_MAJOR : GM_COL_MAJOR;
-    const gm_transpose transa = c.a_transposed() ? GM_TRANS : GM_NO_TRANS;
-    const gm_transpose transb = c.b_transposed() ? GM_TRANS : GM_NO_TRANS;
-    const auto alpha = static_cast<T>(c.alpha);
-    const auto beta = static_cast<T>(c.beta);
+    const gm_uplo uplo = c.triangle == Triangle::kLower ? GM_LOWER : GM_UPPER;
+    const T alpha = harness::rounded_to<T>(c.alpha);
+    const T beta = harness::rounded_to<T>(c.beta);
     const auto [a, b, out] = arrays_;
     const auto& [in_a, in_b, in_c] = storage_;
     switch (c.routine) {
       case Routine::kGemv:
-        return typed(gm_sgemv, gm_dgemv)(layout, transa, c.m, c.n, alpha, a, in_a.ld, b, in_b.ld,
-                                         beta, out, in_c.ld);
+        return harness::gemv(layout, c.transa(), c.m, c.n, alpha, a, in_a.ld, b, in_b.ld, beta, out,
+                             in_c.ld);
       case Routine::kHad:
-        return typed(gm_shad, gm_dhad)(layout, transa, transb, c.m, c.n, alpha, a, in_a.ld, b,
-                                       in_b.ld, beta, out, in_c.ld);
-      case Routine::kGedot:
-        return typed(gm_sgedot, gm_dgedot)(layout, c.m, c.n, a, in_a.ld, b, in_b.ld, out);
+        return harness::had(layout, c.transa(), c.transb(), c.m, c.n, alpha, a, in_a.ld, b, in_b.ld,
+                            beta, out, in_c.ld);
+      case Routine::kGedot: return harness::gedot<T>(layout, c.m, c.n, a, in_a.ld, b, in_b.ld, out);
+      case Routine::kGedotc:
+        return harness::gedotc<T>(layout, c.m, c.n, a, in_a.ld, b, in_b.ld, out);
+      case Routine::kSyrk:
+        return harness::syrk(layout, uplo, c.transa(), c.n, c.k, alpha, a, in_a.ld, beta, out,
+                             in_c.ld);
+      case Routine::kHerk:
+        return harness::herk<T>(layout, uplo, c.transa(), c.n, c.k, real_part(alpha), a, in_a.ld,
+                                real_part(beta), out, in_c.ld);
       case Routine::kGemm: break;
     }
     if (c.batch == 1) {
-      return typed(gm_sgemm, gm_dgemm)(layout, transa, transb, c.m, c.n, c.k, alpha, a, in_a.ld, b,
-                                       in_b.ld, beta, out, in_c.ld);
+      return harness::gemm(layout, c.transa(), c.transb(), c.m, c.n, c.k, alpha, a, in_a.ld, b,
+                           in_b.ld, beta, out, in_c.ld);
     }
-    return typed(gm_sgemm_batch_strided, gm_dgemm_batch_strided)(
-        layout, transa, transb, c.m, c.n, c.k, alpha, a, in_a.ld, in_a.stride, b, in_b.ld,
-        in_b.stride, beta, out, in_c.ld, in_c.stride, c.batch);
+    return harness::gemm_batch(layout, c.transa(), c.transb(), c.m, c.n, c.k, alpha, a, in_a.ld,
+                               in_a.stride, b, in_b.ld, in_b.stride, beta, out, in_c.ld,
+                               in_c.stride, c.batch);
   }
 
   Case case_;

@@ -5,21 +5,28 @@
 #include <vector>
 
 #include "core/shape.h"
+#include "gpumat.h"
 #include "harness/family.h"
+#include "harness/type.h"
 
 namespace gm::cli {
 
-enum class Routine : uint8_t { kGemm, kGemv, kHad, kGedot };
-inline constexpr std::array kRoutineNames{"gemm", "gemv", "had", "gedot"};
+using harness::kTypeNames;
+using harness::Type;
 
-enum class Type : uint8_t { kFloat, kDouble };
-inline constexpr std::array kTypeNames{"float", "double"};
+// In a complex type gedot is gedotu. In a real type gedotc is gedot, and herk is syrk.
+enum class Routine : uint8_t { kGemm, kGemv, kHad, kGedot, kGedotc, kSyrk, kHerk };
+inline constexpr std::array kRoutineNames{"gemm", "gemv", "had", "gedot", "gedotc", "syrk", "herk"};
 
 enum class Layout : uint8_t { kColumn, kRow };
 inline constexpr std::array kLayoutNames{"col", "row"};
 
-enum class Transposes : uint8_t { kNN, kNT, kTN, kTT };
-inline constexpr std::array kTransposesNames{"nn", "nt", "tn", "tt"};
+enum class Triangle : uint8_t { kLower, kUpper };
+inline constexpr std::array kTriangleNames{"lower", "upper"};
+
+// Of A and of B. In a real type C is T.
+enum class Transposes : uint8_t { kNN, kNT, kNC, kTN, kTT, kTC, kCN, kCT, kCC };
+inline constexpr std::array kTransposesNames{"nn", "nt", "nc", "tn", "tt", "tc", "cn", "ct", "cc"};
 
 template <class Names, class Enum>
 const char* name_in(const Names& names, Enum value) {
@@ -47,19 +54,25 @@ struct Case {
   Type type = Type::kFloat;
   Layout layout = Layout::kColumn;
   Transposes transposes = Transposes::kNN;
-  int64_t m = 1, n = 1, k = 1, batch = 1;  // as the routine's arguments; only gemm has the last two
+  Triangle triangle = Triangle::kLower;
+  int64_t m = 1, n = 1, k = 1, batch = 1;  // as the routine's arguments; a rank update has m = n
   int64_t padding = 0;                     // added to each leading dimension
   int64_t incx = 1, incy = 1;
-  double alpha = 1, beta = 0;
+  Complex<double> alpha = 1, beta = 0;
   harness::Family family = harness::Family::kNormal;
   Memory memory = Memory::kOrdinary;
   std::string kernel;  // the library's option, or empty to leave it alone
 
-  bool a_transposed() const { return transposes >= Transposes::kTN; }
-  bool b_transposed() const {
-    return transposes == Transposes::kNT || transposes == Transposes::kTT;
+  gm_transpose transa() const {
+    return static_cast<gm_transpose>(GM_NO_TRANS + static_cast<int>(transposes) / 3);
   }
-  int64_t element_bytes() const { return type == Type::kFloat ? sizeof(float) : sizeof(double); }
+  gm_transpose transb() const {
+    return static_cast<gm_transpose>(GM_NO_TRANS + static_cast<int>(transposes) % 3);
+  }
+  bool is_dot() const { return routine == Routine::kGedot || routine == Routine::kGedotc; }
+  // Its B is its A.
+  bool is_rank_update() const { return routine >= Routine::kSyrk; }
+  bool is_product() const { return routine != Routine::kHad && !is_dot(); }
 
   // Of A, B (or x) and C (or y, or the result).
   std::array<Storage, 3> storage() const;
@@ -75,7 +88,7 @@ struct Case {
   std::string description() const;
 };
 
-// Clears what the case's routine has no argument for.
+// Clears what the case's routine has no argument for, and gives it the transposes that it allows.
 Case without_unused_arguments(Case c);
 
 // The names that the library's `kernel` option takes, starting with "auto".

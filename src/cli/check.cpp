@@ -42,6 +42,7 @@ Case any_case(Random& random) {
   c.type = any_of<Type>(random, kTypeNames);
   c.layout = any_of<Layout>(random, kLayoutNames);
   c.transposes = any_of<Transposes>(random, kTransposesNames);
+  c.triangle = any_of<Triangle>(random, kTriangleNames);
   c.batch = one_in(4) ? 1 + random.below(40) : 1;
   const int64_t unbatched = one_in(16) ? 1200 : 300;
   const int64_t largest = c.batch > 1 && c.routine == Routine::kGemm ? 32 : unbatched;
@@ -54,6 +55,11 @@ Case any_case(Random& random) {
   c.alpha = pick(kAlphas);
   c.beta = pick(kBetas);
   if (one_in(3)) c.family = any_of<harness::Family>(random, harness::kFamilyNames);
+  // BLAS may multiply an operand by alpha first, which has no room at the ends of the range.
+  const bool is_extreme =
+      c.family == harness::Family::kSubnormal || c.family == harness::Family::kNearOverflow;
+  if (!is_extreme && one_in(3)) c.alpha.im = pick(kAlphas);
+  if (one_in(3)) c.beta.im = pick(kAlphas);
   return without_unused_arguments(c);
 }
 
@@ -82,7 +88,7 @@ class Checker {
     if (random.below(4) > 0) memories.fill(memories[0]);
     try {
       require(gm_set_option("kernel", c.kernel.c_str()));
-      c.type == Type::kFloat ? call<float>(c, memories, random) : call<double>(c, memories, random);
+      harness::with_type(c.type, [&](auto zero) { call<decltype(zero)>(c, memories, random); });
       ++passed_[gm_last_route()];
       return "";
     } catch (const Failure& failure) {

@@ -53,7 +53,7 @@ Measurement Meter::measure_as(const Case& c, double seconds) {
   using T = typename Problem::Element;
   const Call<T> call(c, workspace_.arrays<T>(c.memory, c));
   fill_array(c, call, 0, c.family, method_.seed);
-  fill_array(c, call, 1, c.family, method_.seed);
+  if (!c.is_rank_update()) fill_array(c, call, 1, c.family, method_.seed);
   const auto reset_output = [&] { fill_array(c, call, 2, Family::kUniform, ~method_.seed); };
   reset_output();
   const harness::Reference reference(c.memory, Problem{call.operands()}, method_.entries);
@@ -93,7 +93,7 @@ Measurement Meter::measure_as(const Case& c, double seconds) {
 template <class T>
 Measurement Meter::measure_in(const Case& c, double seconds) {
   if (c.routine == Routine::kHad) return measure_as<Hadamard<T>>(c, seconds);
-  if (c.routine == Routine::kGedot) return measure_as<Dot<T>>(c, seconds);
+  if (c.is_dot()) return measure_as<Dot<T>>(c, seconds);
   return measure_as<Product<T>>(c, seconds);
 }
 
@@ -101,8 +101,8 @@ Measurement Meter::measure(const Case& c, double seconds) {
   if (!c.kernel.empty()) require(gm_set_option("kernel", c.kernel.c_str()));
   const bool against_copy = c.memory == Memory::kDevice && is_memory_bound(c);
   try {
-    Measurement result =
-        c.type == Type::kFloat ? measure_in<float>(c, seconds) : measure_in<double>(c, seconds);
+    Measurement result = harness::with_type(
+        c.type, [&](auto zero) { return measure_in<decltype(zero)>(c, seconds); });
     if (against_copy) {
       if (!copy_bytes_per_second_) copy_bytes_per_second_ = measure_copy_rate();
       result.copy_bytes_per_second = copy_bytes_per_second_;

@@ -9,19 +9,20 @@ namespace {
 namespace device = harness::device;
 
 template <class T>
-Work queued_cublas(Routine routine, const Operands<T>& p) {
+Work queued_cublas(const Case& c, const Operands<T>& p) {
   using Cublas = harness::Cublas<T>;
-  if (routine == Routine::kGemm || routine == Routine::kGemv) {
+  if (c.is_product()) {
     return [product = Product<T>{p}] { Cublas::run(product); };
   }
   if (!harness::is_plain_vector_work(p)) return {};
-  if (routine == Routine::kHad) return [p] { Cublas::run(Hadamard<T>{p}); };
-  return [p] { Cublas::run(Dot<T>{p}); };
+  if (c.is_dot()) return [p] { Cublas::run(Dot<T>{p}); };
+  if (p.a.conjugated || p.b.conjugated) return {};
+  return [p] { Cublas::run(Hadamard<T>{p}); };
 }
 
 template <class T>
 Work cublas(const Case& c, const Call<T>& call) {
-  Work queued = queued_cublas(c.routine, call.operands());
+  Work queued = queued_cublas(c, call.operands());
   if (!queued || c.memory == Memory::kDevice) return queued;
   return [queued] {
     queued();
@@ -30,23 +31,26 @@ Work cublas(const Case& c, const Call<T>& call) {
 }
 
 template <class T>
-Work openblas(Routine routine, const Operands<T>& p) {
+Work openblas(const Case& c, const Operands<T>& p) {
   using OpenBlas = harness::OpenBlas<T>;
-  if (routine == Routine::kGemm || routine == Routine::kGemv) {
+  if (c.is_product()) {
     return [product = Product<T>{p}] { OpenBlas::run(product); };
   }
-  if (routine == Routine::kHad || !harness::is_plain_vector_work(p)) return {};
+  if (!c.is_dot() || !harness::is_plain_vector_work(p)) return {};
   return [p] { OpenBlas::run(Dot<T>{p}); };
 }
 
 template <class T>
 Work copy_and_cublas(const Case& c, const Call<T>& call, Workspace& workspace) {
   const Call<T> on_gpu(c, workspace.arrays<T>(Memory::kDevice, c));
-  const Work multiply = queued_cublas(c.routine, on_gpu.operands());
+  const Work multiply = queued_cublas(c, on_gpu.operands());
   if (!multiply) return {};
-  const size_t inputs = c.beta == 0 ? 2 : 3;
+  std::vector<size_t> inputs{0};
+  if (!c.is_rank_update()) inputs.push_back(1);
+  // The other triangle has to come back as it was.
+  if (c.beta != 0 || c.is_rank_update()) inputs.push_back(2);
   return [call, on_gpu, multiply, inputs] {
-    for (size_t array = 0; array < inputs; ++array) {
+    for (const size_t array : inputs) {
       device::queue_copy(on_gpu.lowest(array), call.lowest(array), call.bytes(array));
     }
     multiply();
@@ -60,7 +64,7 @@ Work copy_and_cublas(const Case& c, const Call<T>& call, Workspace& workspace) {
 template <class T>
 Work peer_work(Peer peer, const Case& c, const Call<T>& call, Workspace& workspace) {
   if (harness::is_on_gpu(c.memory)) return peer == Peer::kCublas ? cublas(c, call) : Work{};
-  if (peer == Peer::kOpenBlas) return openblas(c.routine, call.operands());
+  if (peer == Peer::kOpenBlas) return openblas(c, call.operands());
   if (peer == Peer::kCublas || !device::has_gpu()) return {};
   if (peer == Peer::kCopyCublas) return copy_and_cublas(c, call, workspace);
   if (c.routine != Routine::kGemm || c.batch > 1) return {};
@@ -68,6 +72,6 @@ Work peer_work(Peer peer, const Case& c, const Call<T>& call, Workspace& workspa
 }
 
 #define GM_INSTANTIATE(T) template Work peer_work(Peer, const Case&, const Call<T>&, Workspace&);
-GM_FOR_EACH_REAL_TYPE(GM_INSTANTIATE)
+GM_FOR_EACH_TYPE(GM_INSTANTIATE)
 
 }  // namespace gm::cli

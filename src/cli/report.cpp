@@ -41,7 +41,7 @@ Words case_cells(const Case& c) {
           text(c.batch),
           name_in(kLayoutNames, c.layout),
           text(c.padding),
-          text(c.beta),
+          text(c.beta.re),
           harness::family_name(c.family),
           name_in(kMemoryNames, c.memory),
           c.kernel};

@@ -30,7 +30,7 @@ auto counts(std::vector<int64_t>& list, int64_t least) {
   };
 }
 
-// BLAS's letters are understood too, and gemv has only one transpose.
+// BLAS's letters are understood too, and some routines have only one transpose.
 std::string with_full_names(const std::string& typed, const Words& brief, const Words& full) {
   Words words = split(typed, ',');
   for (size_t index = 0; index < brief.size(); ++index) {
@@ -60,12 +60,14 @@ void set_sizes(Case& c, const std::string& shape) {
   Words sizes = split(shape, 'x');
   if (sizes.size() == 1) sizes.resize(needed, std::string(sizes[0]));
   if (sizes.size() != needed) {
+    const char* pair = c.is_rank_update() ? "NxK" : "MxN";
     throw UsageError(text(name_in(kRoutineNames, c.routine), " takes a shape N or ",
-                          needed == 3 ? "MxNxK" : "MxN", ", not ", in_quotes(shape)));
+                          needed == 3 ? "MxNxK" : pair, ", not ", in_quotes(shape)));
   }
+  if (c.is_rank_update()) sizes.insert(sizes.begin(), std::string(sizes[0]));
   c.m = parse_count(sizes[0]);
   c.n = parse_count(sizes[1]);
-  c.k = needed == 3 ? parse_count(sizes[2]) : 1;
+  c.k = sizes.size() == 3 ? parse_count(sizes[2]) : 1;
   // This also keeps every count of elements or bytes within 64 bits.
   const auto area = [&c](int64_t rows, int64_t cols) {
     const auto padding = static_cast<double>(c.padding);
@@ -82,24 +84,32 @@ void set_sizes(Case& c, const std::string& shape) {
 
 std::vector<Option> Selection::options() {
   return {
-      {"routine", "LIST", "gemm (default), gemv, had, gedot", choices(routines_, kRoutineNames)},
-      {"type", "LIST", "float (default) or s, double or d",
+      {"routine", "LIST", "gemm (default), gemv, had, gedot, gedotc, syrk, herk",
+       choices(routines_, kRoutineNames)},
+      {"type", "LIST", "float (default), double, complex-float, complex-double; or s, d, c, z",
        [this](const std::string& typed) {
-         choices(types_, kTypeNames)(with_full_names(typed, {"s", "d"}, {"float", "double"}));
+         choices(types_, kTypeNames)(
+             with_full_names(typed, {"s", "d", "c", "z"}, {kTypeNames.begin(), kTypeNames.end()}));
        }},
-      {"trans", "LIST", "nn (default), nt, tn, tt; for gemv n, t",
+      {"trans", "LIST", "nn (default) or another pair of n, t, c; one letter for gemv, syrk, herk",
        [this](const std::string& typed) {
-         choices(transposes_, kTransposesNames)(with_full_names(typed, {"n", "t"}, {"nn", "tn"}));
+         choices(transposes_,
+                 kTransposesNames)(with_full_names(typed, {"n", "t", "c"}, {"nn", "tn", "cn"}));
        }},
       {"family", "LIST", "the data: normal (default) or another of those above",
        choices(families_, harness::kFamilyNames)},
       {"memory", "LIST", "device (default with a GPU), ordinary, pinned, managed",
        choices(memories_, kMemoryNames, Memory::kOrdinary)},
       {"layout", "LIST", "col (default), row", choices(layouts_, kLayoutNames)},
+      {"uplo", "LIST", "lower (default), upper, for syrk and herk",
+       choices(triangles_, kTriangleNames)},
       {"pad", "LIST", "elements added to each leading dimension (default 0)", counts(paddings_, 0)},
       {"batch", "LIST", "products in a strided batch, for gemm (default 1)", counts(batches_, 1)},
       {"beta", "LIST", "beta (default 0); alpha is 1",
-       [this](const std::string& typed) { betas_ = parse_each(typed, parse_number); }},
+       [this](const std::string& typed) {
+         const std::vector<double> reals = parse_each(typed, parse_number);
+         betas_.assign(reals.begin(), reals.end());
+       }},
       {"kernel", "LIST", "force these kernels in turn, as GPUMAT_KERNEL does; auto forces none",
        [this](const std::string& typed) {
          const Words names = kernel_names();
@@ -125,6 +135,7 @@ std::vector<Group> Selection::groups_of_shape(const std::string& shape) const {
   vary(cases, &Case::memory, memories_);
   vary(cases, &Case::batch, batches_);
   vary(cases, &Case::layout, layouts_);
+  vary(cases, &Case::triangle, triangles_);
   vary(cases, &Case::padding, paddings_);
   vary(cases, &Case::beta, betas_);
   vary(cases, &Case::family, families_);
@@ -133,7 +144,11 @@ std::vector<Group> Selection::groups_of_shape(const std::string& shape) const {
   std::vector<Group> groups;
   for (Case c : cases) {
     if (c.batch > 1 && c.routine != Routine::kGemm) throw UsageError("only gemm has a --batch");
-    if (c.beta != 0 && c.routine == Routine::kGedot) throw UsageError("gedot has no --beta");
+    if (c.beta != 0 && c.is_dot()) throw UsageError("gedot has no --beta");
+    if (c.triangle != cases[0].triangle && !c.is_rank_update()) continue;
+    // gedotc and herk in a real type would repeat gedot and syrk.
+    const Routine real_twin = without_unused_arguments(c).routine;
+    if (real_twin != c.routine && allows(routines_, real_twin)) continue;
     set_sizes(c, shape);
     Group group{{}, seconds_.value_or(kDefaultSeconds)};
     std::vector<Transposes> seen;
@@ -150,8 +165,16 @@ std::vector<Group> Selection::groups_of_shape(const std::string& shape) const {
 }
 
 bool Selection::admits(const Case& c) const {
+  const auto means_its_own = [&c](Transposes transposes) {
+    Case other = c;
+    other.transposes = transposes;
+    return (c.is_rank_update() ? without_unused_arguments(other) : other).transposes ==
+           c.transposes;
+  };
   return allows(routines_, c.routine) && allows(types_, c.type) &&
-         allows(transposes_, c.transposes) && allows(families_, c.family);
+         (transposes_.empty() ||
+          std::any_of(transposes_.begin(), transposes_.end(), means_its_own)) &&
+         allows(families_, c.family);
 }
 
 std::vector<Group> Selection::groups_of_suite(const Words& lines) const {
@@ -164,6 +187,7 @@ std::vector<Group> Selection::groups_of_suite(const Words& lines) const {
     };
     replace(suite.memories_, memories_);
     replace(suite.layouts_, layouts_);
+    replace(suite.triangles_, triangles_);
     replace(suite.paddings_, paddings_);
     replace(suite.batches_, batches_);
     replace(suite.betas_, betas_);

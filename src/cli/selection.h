@@ -32,8 +32,9 @@ class Selection {
   std::vector<harness::Family> families_;
   std::vector<Memory> memories_;
   std::vector<Layout> layouts_;
+  std::vector<Triangle> triangles_;
   std::vector<int64_t> paddings_, batches_;
-  std::vector<double> betas_;
+  std::vector<Complex<double>> betas_;
   Words kernels_;
   std::optional<double> seconds_;
   int64_t smallest_ = 1, largest_ = INT64_MAX;

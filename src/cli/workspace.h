@@ -22,7 +22,8 @@ class Workspace {
   template <class T>
   std::array<T*, 3> arrays(Memory memory, const Case& c) {
     const auto [a, b, out] = c.storage();
-    return {array<T>(memory, 0, a.elements), array<T>(memory, 1, b.elements),
+    return {array<T>(memory, 0, a.elements),
+            array<T>(memory, 1, c.is_rank_update() ? 1 : b.elements),
             array<T>(memory, 2, out.elements)};
   }
 

@@ -37,12 +37,13 @@ TEST(info_says_what_is_missing_and_what_is_set) {
 }
 
 TEST(check_counts_its_calls) {
-  CHECK_CONTAINS(gpumat("check --count 40 --seed 3"), "PASSED: 40 of 40 calls");
+  CHECK_CONTAINS(gpumat("check --count 200 --seed 3"), "PASSED: 200 of 200 calls");
 }
 
 TEST(bench_has_a_row_for_each_combination_and_each_mean) {
   const std::string output = gpumat("bench --csv --seconds 0 --type all --trans all 5x2^3x7");
-  CHECK_EQUAL(lines_in(output), 1 + 2 * (4 + 1));
+  CHECK_EQUAL(lines_in(output), 1 + 2 * (4 + 1) + 2 * (9 + 1));
+  CHECK_CONTAINS(output, "\nzgemm,5x8x7,CT,");
   CHECK_CONTAINS(output, "\nsgemm,5x8x7,NT,1,col,0,0,normal,ordinary,");
   CHECK_CONTAINS(output, "\ndgemm,5x8x7,mean,");
 }
@@ -52,6 +53,19 @@ TEST(bench_measures_every_routine_in_every_layout) {
   const std::string options = "bench --csv --seconds 0 --layout all --pad 0,3 --trans all ";
   CHECK_EQUAL(lines_in(gpumat(options + "--routine gemv,had,gedot 9x4")), 1 + 4 * (3 + 5 + 1));
   CHECK_EQUAL(lines_in(gpumat(options + "--batch 3 --beta -2 9x4x6")), 1 + 4 * 5);
+  CHECK_EQUAL(lines_in(gpumat(options + "--type z --routine gemv,had,gedot,gedotc 9x4")),
+              1 + 4 * (4 + 10 + 1 + 1));
+  CHECK_EQUAL(lines_in(gpumat(options + "--type c --batch 3 --beta -2 9x4x6")), 1 + 4 * 10);
+}
+
+TEST(bench_measures_rank_updates_and_herk_only_where_it_differs) {
+  const std::string output = gpumat(
+      "bench --csv --seconds 0 --routine syrk,herk --type all --layout all --uplo all --trans all "
+      "--beta 2 9x4");
+  CHECK_EQUAL(lines_in(output), 1 + (4 + 2) * 4 * 3);
+  CHECK_CONTAINS(output, "\nssyrk,9x4,LT,1,row,");
+  CHECK_CONTAINS(output, "\nzherk,9x4,UC,1,col,");
+  CHECK_CONTAINS(gpumat("bench --routine herk 2x3x4", 2), "herk takes a shape N or NxK");
 }
 
 TEST(bench_filters_a_suite) {
