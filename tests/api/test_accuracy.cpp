@@ -18,24 +18,20 @@ void for_each_family(Body body) {
   }
 }
 
-// The classical bound is k + 2 to first order in u.
-template <class T>
-double classical_bound(int64_t k) {
-  constexpr double kUnit = std::numeric_limits<T>::epsilon() / 2;
-  return std::expm1(static_cast<double>(k + 2) * kUnit) / kUnit;
-}
-
 template <class T>
 void check_error(Family family, int64_t k, double error) {
   const bool exact = family == Family::kIntegers || family == Family::kIdentity;
-  CHECK(error <= (exact ? 0 : classical_bound<T>(k)), "E = ", error, " on ", gm_last_route());
+  CHECK(error <= (exact ? 0 : harness::error_bound(kTypeOf<T>, k)), "E = ", error, " on ",
+        gm_last_route());
 }
 
-TEST_ON_EVERY_ROUTE(small_products_are_within_the_classical_bound) {
-  // Between them these shapes reach the kernels for small, thin and long products.
+TEST_ALL_TYPES_ON_EVERY_ROUTE(small_products_are_within_the_classical_bound) {
+  // Between them these shapes reach the kernels for small, thin and long products. Complex
+  // types have none of their own for the last three.
   constexpr std::array<int64_t, 3> kShapes[]{
       {37, 29, 130}, {9, 7, 2}, {300, 3, 5}, {3, 2, 700}, {70, 1, 90}};
-  for (const auto& [m, n, k] : kShapes) {
+  for (size_t shape = 0; shape < (kIsComplex<T> ? 2 : std::size(kShapes)); ++shape) {
+    const auto [m, n, k] = kShapes[shape];
     LargeProduct<T> product(nearest_memory(), m, n, k);
     for_each_family([&, depth = k](Family family) {
       product.fill(family);
@@ -52,11 +48,11 @@ std::string describe(const gm_certificate& certificate) {
 }
 
 template <class T>
-void check_beside_cublas(int64_t k) {
-  require_hopper();
-  LargeProduct<T> product(Memory::kDevice, 2048, 1280, k);
+void check_beside_cublas(LargeProduct<T>&& product, const std::vector<Family>& families) {
+  const int64_t k = product.problem().k();
   Failures failures;
-  for_each_family([&](Family family) {
+  for (const Family family : families) {
+    const Doing data("family ", harness::family_name(family));
     product.fill(family);
     const auto exact = product.reference(k <= 256 ? 32768 : harness::kSomeEntries);
     harness::Cublas<T>::run(product.problem());
@@ -73,8 +69,30 @@ void check_beside_cublas(int64_t k) {
         CHECK(error <= std::max(2 * peers_error, 12.0), "E = ", error, ", cuBLAS's ", peers_error);
       });
     }
-  });
+  }
   failures.check_none();
+}
+
+template <class T>
+void check_beside_cublas(int64_t k) {
+  require_hopper();
+  std::vector<Family> families;
+  for_each_family([&](Family family) { families.push_back(family); });
+  check_beside_cublas(LargeProduct<T>(Memory::kDevice, 2048, 1280, k), families);
+}
+
+// The same schemes compute these, so a few families do.
+TEST_ALL_TYPES(complex_products_and_triangles_are_as_accurate_as_cublas) {
+  require_hopper();
+  const std::vector families{Family::kNormal, Family::kPositive,   Family::kConstant, Family::kPhi2,
+                             Family::kScaled, Family::kTriangular, Family::kIntegers};
+  for (const int64_t k : {256, 4096}) {
+    check_beside_cublas(LargeProduct<T>(Memory::kDevice, 1280, k, Region::lower(false)), families);
+    if constexpr (kIsComplex<T>) {
+      check_beside_cublas(LargeProduct<T>(Memory::kDevice, 1280, k, Region::upper(true)), families);
+      check_beside_cublas(LargeProduct<T>(Memory::kDevice, 1280, 1024, k), families);
+    }
+  }
 }
 
 TEST_EACH_TYPE(as_accurate_as_cublas_at_k_64) { check_beside_cublas<T>(64); }
@@ -127,7 +145,7 @@ void check_certificates(LargeProduct<T>& product, Failures& failures, Check chec
   }
 }
 
-TEST_EACH_TYPE(everyday_data_is_not_refused) {
+TEST_ALL_TYPES(everyday_data_is_not_refused) {
   require_hopper();
   LargeProduct<T> product(Memory::kDevice, 2048, 2048, 4096);
   Failures failures;
@@ -178,7 +196,7 @@ TEST_ON_EVERY_ROUTE(a_repeated_call_gives_the_same_bits) {
   check_same_bits<T>(nearest_memory(), Family::kNormal, 9, 1, 50000);
 }
 
-TEST_EACH_TYPE(a_repeated_large_call_gives_the_same_bits) {
+TEST_ALL_TYPES(a_repeated_large_call_gives_the_same_bits) {
   require_hopper();
   for (const std::string& kernel : schemes_and_default<T>()) {
     const Option option("kernel", kernel);
@@ -190,8 +208,9 @@ TEST_EACH_TYPE(a_repeated_large_call_gives_the_same_bits) {
 CHILD(multiply_in_float) {
   for (const char* backend : {"cublas", "gpu"}) {
     const Option option("backend", backend);
-    check_against_openblas(Case{Routine::kGemm, false, 512, 512, 256}.in(Memory::kDevice));
-    check_against_openblas(Case{Routine::kBatch, false, 128, 128, 128, 4}.in(Memory::kDevice));
+    check_against_openblas(Case{Routine::kGemm, Type::kFloat, 512, 512, 256}.in(Memory::kDevice));
+    check_against_openblas(
+        Case{Routine::kBatch, Type::kFloat, 128, 128, 128, 4}.in(Memory::kDevice));
   }
 }
 

@@ -80,6 +80,65 @@ TEST(the_other_routines_name_their_own_arguments) {
   });
 }
 
+TEST(rank_updates_name_their_own_arguments) {
+  using Z = Complex<double>;
+  check_nothing_is_written<Z>([](const Z* a, const Z* /*b*/, Z* c) {
+    CHECK_REFUSED(syrk<Z>(kRows, static_cast<gm_uplo>('U'), kN, 2, 3, 1, a, 3, 0, c, 2),
+                  "gm_zsyrk: uplo = 85, but it must be GM_UPPER (121) or GM_LOWER (122)");
+    CHECK_REFUSED(syrk<Z>(kRows, GM_UPPER, kC, 2, 3, 1, a, 3, 0, c, 2),
+                  "gm_zsyrk: trans = 113, but it must be GM_NO_TRANS (111) or GM_TRANS (112)");
+    CHECK_REFUSED(gm_zherk(kRows, GM_LOWER, kT, 2, 3, 1, a, 3, 0, c, 2),
+                  "gm_zherk: trans = 112, but it must be GM_NO_TRANS (111) or GM_CONJ_TRANS (113)");
+    CHECK_REFUSED(gm_zherk(kRows, GM_LOWER, kT, 0, 0, 1, a, 3, 0, c, 2), "trans = 112");
+    CHECK_REFUSED(gm_zherk(kRows, GM_LOWER, kN, -2, 3, 1, a, 3, 0, c, 2), "n = -2");
+    CHECK_REFUSED(gm_zherk(kRows, GM_LOWER, kN, 2, -3, 1, a, 3, 0, c, 2), "k = -3");
+    CHECK_REFUSED(gm_zherk(kColumns, GM_LOWER, kC, 2, 3, 1, a, 2, 0, c, 2),
+                  "lda = 2, but a column-major 3 x 2 A needs lda >= 3");
+    CHECK_REFUSED(gm_zherk(kRows, GM_LOWER, kN, 2, 3, 1, a, 3, 0, c, 1), "needs ldc >= 2");
+    CHECK_REFUSED(gm_zherk(kRows, GM_LOWER, kN, 2, 3, 1, nullptr, 3, 0, c, 2), "a = NULL");
+    CHECK_REFUSED(gm_zherk(kRows, GM_LOWER, kN, 2, 2, 1, c, 2, 0, c, 2), "C must not overlap A");
+  });
+}
+
+TEST(a_null_complex_scalar_is_refused) {
+  using C = Complex<float>;
+  check_nothing_is_written<C>([](const C* a, const C* b, C* c) {
+    const C one = 1;
+    CHECK_REFUSED(gm_cgemm(kRows, kN, kN, 2, 2, 2, nullptr, a, 2, b, 2, &one, c, 2),
+                  "gm_cgemm: alpha = NULL, but it must point to a complex number");
+    CHECK_REFUSED(
+        gm_cgemm_batch_strided(kRows, kN, kN, 2, 2, 2, &one, a, 2, 4, b, 2, 4, nullptr, c, 2, 4, 2),
+        "beta = NULL");
+    CHECK_REFUSED(gm_cgemv(kRows, kC, 2, 2, &one, a, 2, b, 1, nullptr, c, 1), "beta = NULL");
+    CHECK_REFUSED(gm_chad(kRows, kN, kN, 0, 2, nullptr, a, 2, b, 2, &one, c, 2), "alpha = NULL");
+    CHECK_REFUSED(gm_csyrk(kRows, GM_UPPER, kN, 2, 2, &one, a, 2, nullptr, c, 2), "beta = NULL");
+  });
+}
+
+// C and Fortran align a complex number only to its parts.
+TEST(only_gpu_memory_needs_complex_numbers_aligned_to_their_size) {
+  const Complex<double> one = 1;
+  const Complex<double> zero = 0;
+  for (const Memory memory : memory_kinds()) {
+    for (const Steering& steering : every_steering()) {
+      if (steering.needs_gpu && !has_gpu()) continue;
+      const Option option(steering.option, steering.value);
+      const Doing doing(name_of(memory));
+      const Array<double> a(memory, {1, 2, 3, 4}, 1);
+      const Array<double> c(memory, {7, 7}, 1);
+      const gm_status outcome =
+          gm_zgemv(kRows, kN, 1, 2, &one, a.data(), 2, a.data(), 1, &zero, c.data(), 1);
+      if (memory < Memory::kManaged) {
+        CHECK_SUCCESS(outcome);
+        c.check_holds({-10, 28});
+      } else {
+        CHECK_REFUSED(outcome, "a complex number needs an address that is a multiple of 16");
+        c.check_all(7);
+      }
+    }
+  }
+}
+
 TEST(an_extent_that_overflows_is_refused) {
   check_nothing_is_written<double>([](const double* a, const double* b, double* c) {
     constexpr int64_t kHuge = int64_t{1} << 32;
@@ -115,6 +174,13 @@ TEST(an_output_that_overlaps_an_input_is_refused) {
     CHECK_REFUSED(gm_sgedot(kRows, 3, 3, a, 3, c, 3, c + 4), "result must not overlap B");
     CHECK_REFUSED(gm_shad(kRows, kT, kN, 3, 3, 1, c, 3, b, 3, 0, c, 3), "untransposed");
     CHECK_REFUSED(gm_shad(kRows, kN, kN, 3, 3, 1, a, 3, c + 1, 3, 0, c, 3), "C must not overlap B");
+  });
+}
+
+TEST(a_conjugated_operand_is_no_output_in_place) {
+  using C = Complex<float>;
+  check_nothing_is_written<C>([](const C* /*a*/, const C* b, C* c) {
+    CHECK_REFUSED(had<C>(kRows, kC, kN, 1, 1, 1, c, 1, b, 1, 0, c, 1), "untransposed");
   });
 }
 

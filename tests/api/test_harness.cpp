@@ -45,6 +45,25 @@ TEST_EACH_TYPE(measures_errors_of_known_size) {
   }
 }
 
+TEST(measures_complex_errors_in_modulus) {
+  using T = Complex<float>;
+  constexpr float kStep = std::numeric_limits<float>::epsilon();
+  for (const Memory memory : memory_kinds()) {
+    const Doing doing(name_of(memory));
+    // The result is 2 (3 + 4i) i + 3 (2) = -2 + 6i, from terms whose sizes sum to 16.
+    CHECK_EQUAL(error_of<T>(memory, {{3, 4}}, {{0, 1}}, 2, {-2, 6}), 0);
+    CHECK_EQUAL(error_of<T>(memory, {{3, 4}}, {{0, 1}}, 2, {-2 + 24 * kStep, 6 - 32 * kStep}), 5);
+    CHECK(std::isinf(error_of<T>(memory, {{3, 4}}, {{0, 1}}, 2, {-2, NAN})));
+  }
+}
+
+TEST(samples_of_a_triangle_stay_in_it) {
+  for (const int64_t count : {64, 100 * 100}) {
+    const harness::Sample sample{100, 100, 1, count, Region::upper(false)};
+    for (int64_t index = 0; index < count; ++index) CHECK(sample[index].i <= sample[index].j);
+  }
+}
+
 TEST(samples_reach_every_edge) {
   const harness::Sample sample{1000, 2000, 3, 64};
   std::array<int, 4> edges{};

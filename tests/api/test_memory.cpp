@@ -67,9 +67,9 @@ TEST_EACH_TYPE(little_scratch_keeps_large_products_right) {
   failures.check_none();
 }
 
-TEST_EACH_TYPE(beta_is_applied_once_when_a_product_runs_in_blocks) {
+TEST_ALL_TYPES(beta_is_applied_once_when_a_product_runs_in_blocks) {
   require_hopper();
-  Case call{Routine::kGemm, std::is_same_v<T, double>, 600, 530, 1100, 1, kRows, kT, kN, 0.7, -1.3};
+  Case call{Routine::kGemm, kTypeOf<T>, 600, 530, 1100, 1, kRows, kC, kN, {0.7, 0.2}, {-1.3, 0.4}};
   Failures failures;
   for (const char* cap : {"1M", "4M", "12M"}) {
     const Option scratch("scratch", cap);
@@ -81,13 +81,12 @@ TEST_EACH_TYPE(beta_is_applied_once_when_a_product_runs_in_blocks) {
   failures.check_none();
 }
 
-TEST_EACH_TYPE(reductions_need_no_scratch) {
+TEST_ALL_TYPES(reductions_need_no_scratch) {
   require_gpu();
-  constexpr bool kInDouble = std::is_same_v<T, double>;
   const Option scratch("scratch", "0");
-  check_against_openblas(Case{Routine::kGedot, kInDouble, 700, 300}.in(Memory::kDevice));
-  check_against_openblas(Case{Routine::kGemv, kInDouble, 3, 1, 100000}.in(Memory::kDevice));
-  check_against_openblas(Case{Routine::kGemm, kInDouble, 4, 5, 100000}.in(Memory::kDevice));
+  check_against_openblas(Case{Routine::kGedot, kTypeOf<T>, 700, 300}.in(Memory::kDevice));
+  check_against_openblas(Case{Routine::kGemv, kTypeOf<T>, 3, 1, 100000}.in(Memory::kDevice));
+  check_against_openblas(Case{Routine::kGemm, kTypeOf<T>, 4, 5, 100000}.in(Memory::kDevice));
 }
 
 }  // namespace

@@ -124,24 +124,25 @@ TEST(the_log_has_one_line_for_a_call_and_only_if_asked) {
   }
 }
 
-TEST_ON_EVERY_ROUTE(verify_accepts_right_results) {
+TEST_ALL_TYPES_ON_EVERY_ROUTE(verify_accepts_right_results) {
   const Option verify("verify", "1");
   for (const Memory memory : {Memory::kOrdinary, nearest_memory()}) {
-    for (const Routine routine : {Routine::kGemm, Routine::kBatch, Routine::kGemv, Routine::kHad}) {
-      Case call{routine, std::is_same_v<T, double>,
-                37,      routine == Routine::kGemv ? 1 : 21,
-                130,     routine == Routine::kBatch ? 3 : 1,
-                kRows,   kT,
-                kN,      0.7,
-                -1.3};
+    for (const Routine routine : {Routine::kGemm, Routine::kBatch, Routine::kGemv, Routine::kHad,
+                                  Routine::kSyrk, Routine::kHerk}) {
+      Case call{routine, kTypeOf<T>, 37, 21, 130, 1, kRows, kC, kN, {0.7, 0.2}, {-1.3, 0.4}};
+      if (routine == Routine::kGemv) call.n = 1;
+      if (routine == Routine::kBatch) call.batch = 3;
+      if (is_rank_update(routine)) call.n = call.m;
       call.c = {memory, 1, 3, 5, false, -2};
       check_against_openblas(call.in(memory));
     }
-    check_against_openblas(Case{Routine::kGedot, std::is_same_v<T, double>, 37, 21}.in(memory));
+    check_against_openblas(Case{Routine::kGedotc, kTypeOf<T>, 37, 21}.in(memory));
+    check_against_openblas(
+        Case{Routine::kHerk, kTypeOf<T>, 9, 9, 0, 1, kRows, kN, kN, 1, 2}.in(memory));
   }
 }
 
-TEST_EACH_TYPE(verify_accepts_every_family) {
+TEST_ALL_TYPES(verify_accepts_every_family) {
   const Option verify("verify", "1");
   LargeProduct<T> product(nearest_memory(), 50, 40, 200);
   for (size_t family = 0; family < harness::kFamilyNames.size(); ++family) {

@@ -18,7 +18,7 @@ constexpr Range kOne{1, 1};
 struct Region {
   Routine routine;
   Range m, n, k, batch;
-  int cases;  // for each type
+  int cases;  // for each real type; a complex one gets half as many
   bool for_host = true;
 };
 
@@ -51,22 +51,39 @@ constexpr Region kRegions[]{
     {Routine::kGedot, {0, 40}, {0, 40}, kOne, kOne, 16},
     {Routine::kGedot, {1, 600}, {1, 600}, kOne, kOne, 8},
     {Routine::kGedot, {100, 40000}, {1, 5}, kOne, kOne, 8},
+    {Routine::kGedotc, {0, 4}, {0, 4}, kOne, kOne, 8},
+    {Routine::kGedotc, {1, 300}, {1, 300}, kOne, kOne, 8},
+    {Routine::kSyrk, {0, 4}, kOne, {0, 4}, kOne, 10},
+    {Routine::kSyrk, {1, 150}, kOne, {1, 200}, kOne, 10},
+    {Routine::kSyrk, {1, 16}, kOne, {100, 5000}, kOne, 2},
+    {Routine::kSyrk, {200, 900}, kOne, {1, 500}, kOne, 6, false},
+    {Routine::kHerk, {0, 4}, kOne, {0, 4}, kOne, 20},
+    {Routine::kHerk, {1, 150}, kOne, {1, 200}, kOne, 16},
+    {Routine::kHerk, {200, 900}, kOne, {1, 300}, kOne, 8, false},
 };
 
 class Dice {
  public:
   explicit Dice(uint64_t seed) : engine_(seed) {}
 
-  Case draw(const Region& region, bool in_double) {
-    Case call{region.routine, in_double,      size(region.m),
+  Case draw(const Region& region, Type type) {
+    Case call{region.routine, type,           size(region.m),
               size(region.n), size(region.k), size(region.batch)};
     call.layout = one_of({GM_ROW_MAJOR, GM_COL_MAJOR});
-    if (region.routine != Routine::kGedot) {
+    if (!is_dot(region.routine)) {
       call.transa = transpose();
       call.transb = transpose();
       call.alpha = one_in(12) ? 0 : one_of({1.0, 1.0, -1.0, 0.7, -37.3});
       call.beta = one_of({0.0, 0.0, 1.0, -1.3});
+      if (one_in(3)) call.alpha.im = one_of({1.0, -0.4});
+      if (one_in(3)) call.beta.im = one_of({1.0, -2.1});
     }
+    call.uplo = one_of({GM_LOWER, GM_UPPER});
+    if (region.routine == Routine::kGemm && region.m.most == region.n.most && one_in(4)) {
+      call.b_is_a = true;
+      call.transb = call.transa == kN ? one_of({kT, kC}) : kN;
+    }
+    if (call.b_is_a || is_rank_update(region.routine)) call.n = call.m;
     // Kernels have fast paths for arrays that are all dense and aligned.
     if (!one_in(3)) {
       for (Storage* storage : {&call.a, &call.b, &call.c}) *storage = irregular_storage();
@@ -130,8 +147,9 @@ void check_certificate(const Case& call) {
   const gm_certificate certificate = last_certificate();
   const Doing doing(describe(call), ": ", certificate.refused, " of ", certificate.tiles,
                     " tiles refused");
-  if (call.k < 64) CHECK(certificate.refused == certificate.tiles);
-  if (call.k >= 128) CHECK(certificate.refused < certificate.tiles);
+  const int64_t real_terms = call.k * (harness::is_complex(call.type) ? 2 : 1);
+  if (real_terms < 64) CHECK(certificate.refused == certificate.tiles);
+  if (real_terms >= 128) CHECK(certificate.refused < certificate.tiles);
 }
 
 class Sweep {
@@ -144,7 +162,11 @@ class Sweep {
     const Option option(steering_.option, steering_.value);
     for (const Region& region : kRegions) {
       if (!region.for_host && !steering_.needs_gpu) continue;
-      for (const bool in_double : {false, true}) visit(region, in_double);
+      const bool complex_only =
+          region.routine == Routine::kGedotc || region.routine == Routine::kHerk;
+      for (const Type type : harness::kTypes) {
+        if (harness::is_complex(type) || !complex_only) visit(region, type);
+      }
     }
     failures_.check_none();
     constexpr int kFairShare = 20;
@@ -156,14 +178,15 @@ class Sweep {
 
   // A forced kernel leaves what it cannot do to others, so a few cases find out whether it serves
   // this region. Backends use the same kernels again, and get fewer cases.
-  void visit(const Region& region, bool in_double) {
+  void visit(const Region& region, Type type) {
     constexpr int kProbes = 2;
     const int hits_before = hits_;
-    const int cases = forces_kernel() ? region.cases : (region.cases + 2) / 3;
+    const int cases =
+        ceil_div(region.cases, (forces_kernel() ? 1 : 3) * (harness::is_complex(type) ? 2 : 1));
     for (int done = 0; done < cases; ++done) {
       if (done >= kProbes && hits_ == hits_before) return;
-      Case call = dice_.draw(region, in_double);
-      if (steering_.value == "scale" && call.routine != Routine::kGedot) call.alpha = 0;
+      Case call = dice_.draw(region, type);
+      if (steering_.value == "scale" && !is_dot(call.routine)) call.alpha = 0;
       failures_.attempt([&] { check(call); });
     }
   }

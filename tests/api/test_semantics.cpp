@@ -64,14 +64,13 @@ TEST_ON_EVERY_ROUTE(a_negative_increment_starts_at_the_far_end) {
 }
 
 TEST_ON_EVERY_ROUTE(misaligned_arrays_and_odd_shapes) {
-  constexpr bool kInDouble = std::is_same_v<T, double>;
   for (const Memory memory : memory_kinds()) {
-    Case call{Routine::kGemm, kInDouble, 128, 128, 128};
+    Case call{Routine::kGemm, kTypeOf<T>, 128, 128, 128};
     call.a = {memory, 1, 1};
     call.b = {memory, 2, 1};
     call.c = {memory, 3, 1};
     check_against_openblas(call);
-    check_against_openblas(Case{Routine::kGemm, kInDouble, 7, 61, 68}.in(memory));
+    check_against_openblas(Case{Routine::kGemm, kTypeOf<T>, 7, 61, 68}.in(memory));
   }
 }
 

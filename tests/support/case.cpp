@@ -5,11 +5,33 @@
 #include <random>
 
 #include "harness/peers.h"
+#include "harness/tasks.h"
 #include "support/array.h"
 #include "support/library.h"
 
 namespace gm::test {
 namespace {
+
+using harness::is_complex;
+using harness::size_of;
+
+// The case with the arguments that its routine really gets. A rank update's B is its A.
+Case as_called(Case call) {
+  const bool is_hermitian = call.routine == Routine::kHerk;
+  if (!is_complex(call.type) || is_hermitian) call.alpha.im = call.beta.im = 0;
+  if (is_rank_update(call.routine)) {
+    const gm_transpose allowed = is_hermitian ? kC : kT;
+    if (call.transa != kN && is_complex(call.type)) call.transa = allowed;
+    call.transb = call.transa == kN ? allowed : kN;
+    call.b_is_a = true;
+  }
+  if (call.b_is_a) call.b = call.a;
+  return call;
+}
+
+bool has_entry(const Case& call, int64_t i, int64_t j) {
+  return !is_rank_update(call.routine) || (call.uplo == GM_LOWER ? i >= j : i <= j);
+}
 
 // Where the elements of op(X) lie. This is worked out apart from the library's own views.
 struct Layout {
@@ -56,7 +78,8 @@ Layouts layouts_of(const Case& call) {
       return {a(call.k), vector_layout(call.k, call.b.increment),
               vector_layout(call.m, call.c.increment)};
     case Routine::kHad: return {a(call.n), b(call.m), c};
-    case Routine::kGedot: return {a(call.n), b(call.m), vector_layout(1, 1)};
+    case Routine::kGedot:
+    case Routine::kGedotc: return {a(call.n), b(call.m), vector_layout(1, 1)};
     default: return {a(call.k), b(call.k), c};
   }
 }
@@ -68,8 +91,8 @@ std::pair<int64_t, int64_t> gemv_sizes(const Case& call) {
 
 template <class T>
 gm_status invoke(const Case& call, const Layouts& at, const T* a, const T* b, T* c) {
-  const auto alpha = static_cast<T>(call.alpha);
-  const auto beta = static_cast<T>(call.beta);
+  const T alpha = harness::rounded_to<T>(call.alpha);
+  const T beta = harness::rounded_to<T>(call.beta);
   switch (call.routine) {
     case Routine::kGemm:
       return gemm<T>(call.layout, call.transa, call.transb, call.m, call.n, call.k, alpha, a,
@@ -84,6 +107,13 @@ gm_status invoke(const Case& call, const Layouts& at, const T* a, const T* b, T*
     case Routine::kHad:
       return had<T>(call.layout, call.transa, call.transb, call.m, call.n, alpha, a, at.a.ld, b,
                     at.b.ld, beta, c, at.c.ld);
+    case Routine::kSyrk:
+      return syrk<T>(call.layout, call.uplo, call.transa, call.n, call.k, alpha, a, at.a.ld, beta,
+                     c, at.c.ld);
+    case Routine::kHerk:
+      return herk<T>(call.layout, call.uplo, call.transa, call.n, call.k, real_part(alpha), a,
+                     at.a.ld, real_part(beta), c, at.c.ld);
+    case Routine::kGedotc: return gedotc<T>(call.layout, call.m, call.n, a, at.a.ld, b, at.b.ld, c);
     case Routine::kGedot: break;
   }
   return gedot<T>(call.layout, call.m, call.n, a, at.a.ld, b, at.b.ld, c);
@@ -131,49 +161,85 @@ template <class T>
 std::vector<T> random_array(const Layout& at, int64_t batch, bool is_read, Normals& normals) {
   std::vector<T> array(at.size, kPoison<T>);
   for_each_element(at, is_read ? batch : 0, [&](int64_t i, int64_t j, int64_t item) {
-    array[at.index(i, j, item)] = static_cast<T>(normals.next());
+    array[at.index(i, j, item)] =
+        harness::rounded_to<T>({normals.next(), kIsComplex<T> ? normals.next() : 0});
   });
   return array;
 }
 
+template <class T>
+void plant_flaw(Flaw flaw, const Layout& at, std::vector<T>& a) {
+  if (flaw == Flaw::kNan) a[at.index(at.rows * 2 / 3, at.cols / 3, 0)] = T(NAN);
+  if (flaw != Flaw::kOneTerm) return;
+  for (const int64_t i : {at.rows / 7, at.rows - 1}) {
+    for (int64_t l = 1; l < at.cols; ++l) a[at.index(i, l, 0)] = 0;
+  }
+}
+
+// Poisons the other triangle, and the imaginary parts of a Hermitian diagonal.
+template <class T>
+void poison_what_is_ignored(const Case& call, const Layout& at, std::vector<T>& c) {
+  for_each_element(at, 1, [&](int64_t i, int64_t j, int64_t item) {
+    T& entry = c[at.index(i, j, item)];
+    if (!has_entry(call, i, j)) entry = kPoison<T>;
+    if constexpr (kIsComplex<T>) {
+      if (call.routine == Routine::kHerk && i == j) entry.im = kPoison<Real<T>>;
+    }
+  });
+}
+
 // op(A) op(B), op(A) .* op(B) or its sum for each item, dense and column-major.
-std::vector<double> solve(const Case& call, const Layouts& at, const std::vector<double>& a,
-                          const std::vector<double>& b) {
-  std::vector<double> c(at.c.rows * at.c.cols * call.batch);
+template <class W>
+std::vector<W> solve(const Case& call, const Layouts& at, const std::vector<W>& a,
+                     const std::vector<W>& b) {
+  std::vector<W> c(at.c.rows * at.c.cols * call.batch);
   if (c.empty() || a.empty()) return c;
   const auto dense = [](auto& array, const Layout& layout) {
     using Element = std::remove_reference_t<decltype(array[0])>;
     return View<Element>{
         array.data(), layout.rows, layout.cols, 1, layout.rows, layout.rows * layout.cols};
   };
-  const Operands<double> p{1, dense(a, at.a), dense(b, at.b), 0, dense(c, at.c), call.batch};
+  const Operands<W> p{1, dense(a, at.a), dense(b, at.b), 0, dense(c, at.c), call.batch};
   if (call.routine == Routine::kHad) {
     std::transform(a.begin(), a.end(), b.begin(), c.begin(), std::multiplies<>());
-  } else if (call.routine == Routine::kGedot) {
-    harness::OpenBlas<double>::run(Dot<double>{p});
+  } else if (is_dot(call.routine)) {
+    harness::OpenBlas<W>::run(Dot<W>{p});
   } else {
-    harness::OpenBlas<double>::run(Product<double>{p});
+    harness::OpenBlas<W>::run(Product<W>{p});
   }
   return c;
 }
 
 template <class T>
-std::vector<double> gather(const std::vector<T>& array, const Layout& at, int64_t batch) {
-  std::vector<double> dense(at.rows * at.cols * batch);
+std::vector<Wide<T>> gather(const std::vector<T>& array, const Layout& at, int64_t batch,
+                            bool conjugate) {
+  std::vector<Wide<T>> dense(at.rows * at.cols * batch);
   for_each_element(at, batch, [&](int64_t i, int64_t j, int64_t item) {
-    dense[i + at.rows * (j + at.cols * item)] = array[at.index(i, j, item)];
+    const T x = array[at.index(i, j, item)];
+    dense[i + at.rows * (j + at.cols * item)] = harness::rounded_to<Wide<T>>(
+        {real_part(x), conjugate ? -imaginary_part(x) : imaginary_part(x)});
   });
   return dense;
 }
 
+template <class W>
+std::vector<double> sizes_of(const std::vector<W>& values) {
+  std::vector<double> sizes(values.size());
+  std::transform(values.begin(), values.end(), sizes.begin(), size_of<W>);
+  return sizes;
+}
+
 // The classical bound, in units of u (|alpha| |A| |B| + |beta| |C|). Errors of random sign do not
-// grow with the number of terms as it does, so it is capped, or a sloppy kernel would pass.
-double allowed_error(const Case& call) {
+// grow with the number of terms as it does, so it is capped, or a sloppy kernel would pass. In a
+// sum of squares nothing cancels, and they grow as its root.
+double allowed_error(const Case& call, bool sums_squares) {
   int64_t terms = call.k;
   if (call.routine == Routine::kHad) terms = 1;
-  if (call.routine == Routine::kGedot) terms = call.m * call.n;
-  const double bound = std::min(static_cast<double>(terms) + 2, 32.0);
-  return call.in_double ? 2 * bound : bound;  // in double the reference errs as much
+  if (is_dot(call.routine)) terms = call.m * call.n;
+  const double cap = 32 + (sums_squares ? std::sqrt(terms) : 0);
+  const double bound =
+      std::min(static_cast<double>(harness::classical_bound(call.type, terms)), cap);
+  return harness::is_double(call.type) ? 2 * bound : bound;  // in double the reference errs as much
 }
 
 template <class T>
@@ -187,7 +253,8 @@ void check_unchanged(const char* what, const std::vector<T>& now, const std::vec
 // The entries that are wrong, told so that a pattern can be seen from a log.
 class Misses {
  public:
-  void add(int64_t i, int64_t j, int64_t item, double got, double expected, double error) {
+  template <class W>
+  void add(int64_t i, int64_t j, int64_t item, W got, W expected, double error) {
     if (count_++ < 3) {
       examples_ += precise_text("\n    (", i, ", ", j, ") of item ", item, " is ", got,
                                 ", expected ", expected, ", E = ", std::setprecision(3), error);
@@ -212,53 +279,82 @@ class Misses {
 };
 
 template <class T>
-void check_in(const Case& call) {
-  const Layouts at = layouts_of(call);
-  const double alpha = static_cast<T>(call.alpha);
-  const bool leaves_output = call.routine == Routine::kGemv && call.k == 0;
-  const double beta = leaves_output ? 1 : static_cast<T>(call.beta);
-  Normals normals(call.seed);
-  const std::vector<T> a = random_array<T>(at.a, call.batch, alpha != 0, normals);
-  const std::vector<T> b = random_array<T>(at.b, call.batch, alpha != 0, normals);
-  const std::vector<T> c = random_array<T>(at.c, call.batch, beta != 0, normals);
-  const Array<T> live_a(call.a.memory, a, call.a.offset);
-  const Array<T> live_b(call.b.memory, b, call.b.offset);
-  const Array<T> live_c(call.c.memory, c, call.c.offset);
+void check_output(const Case& call, const Layouts& at, const std::vector<T>& a,
+                  const std::vector<T>& b, const std::vector<T>& c, std::vector<T> got) {
+  using W = Wide<T>;
+  const W alpha(harness::rounded_to<T>(call.alpha));
+  const W beta(harness::rounded_to<T>(call.beta));
+  const int64_t items = alpha != W(0) ? call.batch : 0;
+  const std::vector<W> dense_a =
+      gather(a, at.a, items, call.transa == kC || call.routine == Routine::kGedotc);
+  const std::vector<W> dense_b =
+      gather(b, at.b, items, call.transb == kC && call.routine != Routine::kGemv);
+  const std::vector<W> products = solve(call, at, dense_a, dense_b);
+  const std::vector<double> magnitudes = solve(call, at, sizes_of(dense_a), sizes_of(dense_b));
 
-  CHECK_SUCCESS(invoke<T>(call, at, live_a.data(), live_b.data(), live_c.data()));
-  const Doing route("route ", gm_last_route());
-  std::vector<T> got = live_c.read();
-  check_unchanged("A", live_a.read(), a);
-  check_unchanged("B", live_b.read(), b);
-
-  std::vector<double> dense_a = gather(a, at.a, alpha != 0 ? call.batch : 0);
-  std::vector<double> dense_b = gather(b, at.b, alpha != 0 ? call.batch : 0);
-  const std::vector<double> products = solve(call, at, dense_a, dense_b);
-  for (double& x : dense_a) x = std::abs(x);
-  for (double& x : dense_b) x = std::abs(x);
-  const std::vector<double> magnitudes = solve(call, at, dense_a, dense_b);
-
-  constexpr double kUnit = std::numeric_limits<T>::epsilon() / 2;
-  const double allowed = allowed_error(call);
+  constexpr double kUnit = std::numeric_limits<Real<T>>::epsilon() / 2;
+  const std::array allowed{allowed_error(call, false), allowed_error(call, call.b_is_a)};
+  const double alpha_size = size_of(alpha);
   Misses misses;
   for_each_element(at.c, call.batch, [&](int64_t i, int64_t j, int64_t item) {
+    if (!has_entry(call, i, j)) return;
     const int64_t index = at.c.index(i, j, item);
     const int64_t dense = i + at.c.rows * (j + at.c.cols * item);
-    const double kept = beta == 0 ? 0 : beta * c[index];
-    const double expected = alpha * products[dense] + kept;
-    const double scale = kUnit * (std::abs(alpha) * magnitudes[dense] + std::abs(kept));
-    const double error = std::abs(got[index] - expected);
-    if (!(error <= allowed * scale)) misses.add(i, j, item, got[index], expected, error / scale);
+    const bool is_real = call.routine == Routine::kHerk && i == j;
+    const W kept = beta == W(0) ? W(0) : beta * (is_real ? W(real_part(c[index])) : W(c[index]));
+    const W expected = alpha * products[dense] + kept;
+    const W result(got[index]);
+    const double scale = kUnit * (alpha_size * magnitudes[dense] + size_of(kept));
+    const double error = size_of(result - expected);
+    const bool agrees = call.flaw == Flaw::kNan && std::isnan(scale)
+                            ? std::isnan(size_of(result))
+                            : error <= allowed[i == j] * scale;
+    if (!agrees || (is_real && imaginary_part(result) != 0)) {
+      misses.add(i, j, item, result, expected, error / scale);
+    }
     got[index] = c[index];
   });
-  misses.check_none(products.size(), allowed);
-  check_unchanged("the padding of C", got, c);
+  misses.check_none(products.size(), allowed[0]);
+  check_unchanged("the padding or other triangle of C", got, c);
+}
+
+template <class T>
+void check_in(const Case& call) {
+  const Layouts at = layouts_of(call);
+  const bool reads_inputs = call.alpha != 0;
+  const bool leaves_output = (call.routine == Routine::kGemv && call.k == 0) ||
+                             (call.beta == 1 && (!reads_inputs || call.k == 0));
+  Normals normals(call.seed);
+  std::vector<T> a = random_array<T>(at.a, call.batch, reads_inputs, normals);
+  plant_flaw(call.flaw, at.a, a);
+  const std::vector<T> b =
+      call.b_is_a ? a : random_array<T>(at.b, call.batch, reads_inputs, normals);
+  std::vector<T> c = random_array<T>(at.c, call.batch, call.beta != 0 || leaves_output, normals);
+  if (is_rank_update(call.routine)) poison_what_is_ignored(call, at.c, c);
+  const Array<T> live_a(call.a.memory, a, call.a.offset);
+  std::optional<Array<T>> live_b;
+  if (!call.b_is_a) live_b.emplace(call.b.memory, b, call.b.offset);
+  const Array<T> live_c(call.c.memory, c, call.c.offset);
+
+  CHECK_SUCCESS(
+      invoke<T>(call, at, live_a.data(), live_b ? live_b->data() : live_a.data(), live_c.data()));
+  const Doing route("route ", gm_last_route());
+  check_unchanged("A", live_a.read(), a);
+  if (live_b) check_unchanged("B", live_b->read(), b);
+  if (leaves_output) {
+    check_unchanged("C", live_c.read(), c);
+  } else {
+    check_output(call, at, a, b, c, live_c.read());
+  }
 }
 
 }  // namespace
 
-std::string describe(const Case& call) {
-  constexpr std::array kNames{"gemm", "gemm_batch_strided", "gemv", "had", "gedot"};
+std::string describe(const Case& written) {
+  constexpr std::array kNames{
+      "gemm", "gemm_batch_strided", "gemv", "had", "gedot", "gedotc", "syrk", "herk"};
+  constexpr std::array kFlaws{"", " with a NaN in A", " with rows of one term in A"};
+  const Case call = as_called(written);
   const Layouts at = layouts_of(call);
   const bool is_gemv = call.routine == Routine::kGemv;
   const auto letter = [](gm_transpose transpose) { return "NTC"[transpose - GM_NO_TRANS]; };
@@ -268,20 +364,23 @@ std::string describe(const Case& call) {
                 is_vector ? " inc " : " ld ", layout.ld,
                 call.routine == Routine::kBatch ? text(" stride ", layout.stride) : "", ")");
   };
+  const char* triangle = call.uplo == GM_LOWER ? "lower " : "upper ";
   const std::string sizes =
       is_gemv ? text(" m=", gemv_sizes(call).first, " n=", gemv_sizes(call).second)
               : text(letter(call.transb), " m=", call.m, " n=", call.n, " k=", call.k,
                      " batch=", call.batch);
-  return text(call.in_double ? "gm_d" : "gm_s", kNames[static_cast<int>(call.routine)],
-              call.layout == GM_ROW_MAJOR ? " row-major " : " column-major ", letter(call.transa),
-              sizes, " alpha=", call.alpha, " beta=", call.beta, array("a", call.a, at.a, false),
-              array("b", call.b, at.b, is_gemv), array("c", call.c, at.c, is_gemv),
-              " seed=", call.seed);
+  return text("gm_", harness::letter_of(call.type), kNames[static_cast<int>(call.routine)],
+              call.layout == GM_ROW_MAJOR ? " row-major " : " column-major ",
+              is_rank_update(call.routine) ? triangle : "", letter(call.transa), sizes,
+              " alpha=", call.alpha, " beta=", call.beta, array("a", call.a, at.a, false),
+              call.b_is_a ? " b=a" : array("b", call.b, at.b, is_gemv),
+              array("c", call.c, at.c, is_gemv), " seed=", call.seed,
+              kFlaws[static_cast<int>(call.flaw)]);
 }
 
 void check_against_openblas(const Case& call) {
   const Doing doing(describe(call));
-  call.in_double ? check_in<double>(call) : check_in<float>(call);
+  harness::with_type(call.type, [&](auto zero) { check_in<decltype(zero)>(as_called(call)); });
 }
 
 }  // namespace gm::test

@@ -10,23 +10,23 @@ namespace gm::test {
 
 using harness::Family;
 
-// C = A B, dense and column-major.
+// C = A B, or a triangle of A times its own transpose; dense and column-major.
 template <class T>
 class LargeProduct {
  public:
   LargeProduct(Memory memory, int64_t m, int64_t n, int64_t k)
-      : doing_(sizeof(T) == sizeof(float) ? "gm_sgemm" : "gm_dgemm", " column-major NN m=", m,
-               " n=", n, " k=", k, " in ", name_of(memory), " memory"),
-        memory_(memory),
-        a_buffer_(memory, m * k * sizeof(T)),
-        b_buffer_(memory, k * n * sizeof(T)),
-        c_buffer_(memory, m * n * sizeof(T)),
-        a_{a_buffer_.as<T>(), m, k, 1, m},
-        b_{b_buffer_.as<T>(), k, n, 1, k},
-        c_{c_buffer_.as<T>(), m, n, 1, m} {}
+      : LargeProduct(memory, m, n, k, {}) {}
+  LargeProduct(Memory memory, int64_t n, int64_t k, Region triangle)
+      : LargeProduct(memory, n, n, k, triangle) {
+    b_ = a_.transposed();
+    b_.conjugated = triangle.real_diagonal;
+  }
 
   Product<T> problem() const { return {{1, a_.as_const(), b_.as_const(), 0, c_}}; }
-  void fill(Family family, uint64_t seed = 1) { harness::fill_pair(memory_, family, seed, a_, b_); }
+  void fill(Family family, uint64_t seed = 1) {
+    harness::fill(memory_, family, harness::Operand::kA, seed, a_);
+    if (c_.region.is_whole()) harness::fill(memory_, family, harness::Operand::kB, seed, b_);
+  }
   void set_a(int64_t i, int64_t l, T value) { copy(memory_, &a_(i, l), &value, sizeof value); }
 
   // C gets other numbers first, so that an entry that is not written is wrong.
@@ -35,8 +35,15 @@ class LargeProduct {
     multiply();
   }
   void multiply() {
-    CHECK_SUCCESS(gemm<T>(kColumns, kN, kN, c_.rows, c_.cols, a_.cols, 1, a_.data, a_.rows, b_.data,
-                          b_.rows, 0, c_.data, c_.rows));
+    const auto [m, n, k] = std::array{c_.rows, c_.cols, a_.cols};
+    const gm_uplo uplo = c_.region.is_lower() ? GM_LOWER : GM_UPPER;
+    if (c_.region.is_whole()) {
+      CHECK_SUCCESS(gemm<T>(kColumns, kN, kN, m, n, k, 1, a_.data, m, b_.data, k, 0, c_.data, m));
+    } else if (c_.region.real_diagonal) {
+      CHECK_SUCCESS(herk<T>(kColumns, uplo, kN, n, k, 1, a_.data, n, 0, c_.data, n));
+    } else {
+      CHECK_SUCCESS(syrk<T>(kColumns, uplo, kN, n, k, 1, a_.data, n, 0, c_.data, n));
+    }
   }
 
   harness::Reference<Product<T>> reference(int64_t entries = harness::kSomeEntries) const {
@@ -49,6 +56,18 @@ class LargeProduct {
   std::vector<T> c() const { return fetch(c_); }
 
  private:
+  LargeProduct(Memory memory, int64_t m, int64_t n, int64_t k, Region region)
+      : doing_("gm_", kTypeLetter<T>,
+               region.is_whole() ? "gemm" : (region.real_diagonal ? "herk" : "syrk"),
+               " column-major NN m=", m, " n=", n, " k=", k, " in ", name_of(memory), " memory"),
+        memory_(memory),
+        a_buffer_(memory, m * k * sizeof(T)),
+        b_buffer_(memory, k * n * sizeof(T)),
+        c_buffer_(memory, m * n * sizeof(T)),
+        a_{a_buffer_.as<T>(), m, k, 1, m},
+        b_{b_buffer_.as<T>(), k, n, 1, k},
+        c_{c_buffer_.as<T>(), m, n, 1, m, 0, region} {}
+
   std::vector<T> fetch(const View<T>& matrix) const {
     std::vector<T> values(matrix.size());
     copy(memory_, values.data(), matrix.data, values.size() * sizeof(T));
@@ -67,7 +86,7 @@ constexpr double kErrorOnNormalData = 12;
 // The values of the `kernel` option that name a tensor-core scheme for T.
 template <class T>
 std::vector<std::string> schemes_for() {
-  if (sizeof(T) == sizeof(float)) return {"fp16-split"};
+  if (std::is_same_v<Real<T>, float>) return {"fp16-split"};
   return {"int8-residue", "int8-strassen"};
 }
 

@@ -21,15 +21,15 @@ std::vector<Steering> every_steering() {
   return all;
 }
 
-bool add_test_on_every_route(const std::string& group, const std::string& name, void (*in_float)(),
-                             void (*in_double)()) {
+bool add_test_on_every_route(const std::string& group, const std::string& name,
+                             const std::vector<void (*)()>& bodies) {
   for (const Steering& steering : every_steering()) {
     add_test(group, name + "/" + steering.name(), [=] {
       if (steering.needs_gpu) require_gpu();
       const Option option(steering.option, steering.value);
-      for (const auto body : {in_float, in_double}) {
-        const Doing type(body == in_float ? "float" : "double");
-        body();
+      for (size_t type = 0; type < bodies.size(); ++type) {
+        const Doing doing(harness::kTypeNames[type]);
+        bodies[type]();
       }
     });
   }

@@ -1,10 +1,9 @@
-// The library's API in a form that suits tests: one name for both types, and scoped options.
+// The library's API in a form that suits tests: one name for all types, and scoped options.
 #pragma once
 #include <string>
-#include <type_traits>
 #include <vector>
 
-#include "gpumat.h"
+#include "harness/routines.h"
 #include "support/test.h"
 
 #define CHECK_SUCCESS(call)                                                               \
@@ -21,26 +20,16 @@
 namespace gm::test {
 
 constexpr gm_layout kRows = GM_ROW_MAJOR, kColumns = GM_COL_MAJOR;
-constexpr gm_transpose kN = GM_NO_TRANS, kT = GM_TRANS;
+constexpr gm_transpose kN = GM_NO_TRANS, kT = GM_TRANS, kC = GM_CONJ_TRANS;
 
-template <class T, class Single, class Double>
-constexpr auto for_type(Single* for_float, Double* for_double) {
-  if constexpr (std::is_same_v<T, float>) {
-    return for_float;
-  } else {
-    return for_double;
-  }
-}
-template <class T>
-constexpr auto gemm = for_type<T>(gm_sgemm, gm_dgemm);
-template <class T>
-constexpr auto gemm_batch = for_type<T>(gm_sgemm_batch_strided, gm_dgemm_batch_strided);
-template <class T>
-constexpr auto gemv = for_type<T>(gm_sgemv, gm_dgemv);
-template <class T>
-constexpr auto had = for_type<T>(gm_shad, gm_dhad);
-template <class T>
-constexpr auto gedot = for_type<T>(gm_sgedot, gm_dgedot);
+using harness::gedot;
+using harness::gedotc;
+using harness::gemm;
+using harness::gemm_batch;
+using harness::gemv;
+using harness::had;
+using harness::herk;
+using harness::syrk;
 
 // Sets an option, and restores its default at the end of the scope.
 class Option {
@@ -68,9 +57,10 @@ struct Steering {
 
 // Each backend, and each kernel that core/kernel.h names.
 std::vector<Steering> every_steering();
-// Adds a test for each of them, which runs both functions with that option set.
-bool add_test_on_every_route(const std::string& group, const std::string& name, void (*in_float)(),
-                             void (*in_double)());
+// Adds a test for each of them, which runs the bodies with that option set. They are for the types
+// in the order of harness::kTypes.
+bool add_test_on_every_route(const std::string& group, const std::string& name,
+                             const std::vector<void (*)()>& bodies);
 
 // The kernel that gm_last_route() names.
 std::string last_kernel();
@@ -80,11 +70,18 @@ bool is_scheme(const std::string& kernel);
 
 }  // namespace gm::test
 
-// Declares a template <class T> function. Each route gets a test that runs it for both types.
-#define TEST_ON_EVERY_ROUTE(name)                                                           \
-  template <class T>                                                                        \
-  static void typed_##name();                                                               \
-  static const bool added_##name = gm::test::add_test_on_every_route(                       \
-      gm::test::group_of_file(__FILE__), #name, typed_##name<float>, typed_##name<double>); \
-  template <class T>                                                                        \
+#define GM_TEST_ON_EVERY_ROUTE(name, ...)                                                         \
+  template <class T>                                                                              \
+  static void typed_##name();                                                                     \
+  static const bool added_##name =                                                                \
+      gm::test::add_test_on_every_route(gm::test::group_of_file(__FILE__), #name, {__VA_ARGS__}); \
+  template <class T>                                                                              \
   static void typed_##name()
+
+// Declares a template <class T> function. Each route gets a test that runs it for float and double.
+#define TEST_ON_EVERY_ROUTE(name) \
+  GM_TEST_ON_EVERY_ROUTE(name, typed_##name<float>, typed_##name<double>)
+// The same, with the complex types too.
+#define TEST_ALL_TYPES_ON_EVERY_ROUTE(name)                               \
+  GM_TEST_ON_EVERY_ROUTE(name, typed_##name<float>, typed_##name<double>, \
+                         typed_##name<gm::Complex<float>>, typed_##name<gm::Complex<double>>)

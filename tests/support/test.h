@@ -4,6 +4,7 @@
 #include <iomanip>
 #include <string>
 
+#include "core/element.h"
 #include "core/failure.h"
 
 namespace gm::test {
@@ -93,6 +94,13 @@ void note(const std::string& line);
   TEST(name##_in_double) { typed_##name<double>(); } \
   template <class T>                                 \
   static void typed_##name()
+// The same, with the complex types too.
+#define TEST_ALL_TYPES(name)                                              \
+  template <class T>                                                      \
+  static void typed_##name();                                             \
+  TEST(name##_in_complex_float) { typed_##name<gm::Complex<float>>(); }   \
+  TEST(name##_in_complex_double) { typed_##name<gm::Complex<double>>(); } \
+  TEST_EACH_TYPE(name)
 // Runs only with GPUMAT_TEST_SLOW=1, and then with the machine to itself.
 #define SLOW_TEST(name) GM_TEST_IN("slow", name)
 

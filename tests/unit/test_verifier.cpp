@@ -9,6 +9,17 @@
 namespace gm::test {
 namespace {
 
+template <class T>
+std::string complaint(const host::Verifier<Product<T>>& verifier, const Product<T>& p) {
+  try {
+    verifier.check(p.c.as_const(), p.c);
+    return "";
+  } catch (const Failure& failure) {
+    CHECK_EQUAL(failure.status(), GM_VERIFY_FAILED);
+    return failure.what();
+  }
+}
+
 // The verifier's complaint once `spoil` has changed C(2, 1), or "". C is 3 x 2 with ld 4, and
 // each entry is 2 * 100 + 1.
 template <class T, class Spoil>
@@ -20,13 +31,7 @@ std::string complaint_after(Spoil spoil) {
   const host::Verifier<Product<T>> verifier(p);
   host::run(Kernel::kHostLoop, p);
   p.c(2, 1) = spoil(p.c(2, 1));
-  try {
-    verifier.check(p.c.as_const(), p.c);
-    return "";
-  } catch (const Failure& failure) {
-    CHECK_EQUAL(failure.status(), GM_VERIFY_FAILED);
-    return failure.what();
-  }
+  return complaint(verifier, p);
 }
 
 TEST_EACH_TYPE(catches_a_planted_entry) {
@@ -38,6 +43,31 @@ TEST_EACH_TYPE(catches_a_planted_entry) {
                  "[6] is 202, but the host computes 201");
   CHECK_CONTAINS(complaint_after<T>([](T) { return Limits::quiet_NaN(); }), "[6] is nan");
   CHECK_CONTAINS(complaint_after<T>([](T) { return Limits::infinity(); }), "[6] is inf");
+}
+
+TEST(catches_a_wrong_imaginary_part) {
+  using T = Complex<float>;
+  CHECK_EQUAL(complaint_after<T>([](T x) { return x + T(0, 0.001); }), "");
+  CHECK_CONTAINS(complaint_after<T>([](T x) { return x + T(0, 0.0625); }),
+                 "[6] is (201, 0.0625), but the host computes (201, 0)");
+  CHECK_CONTAINS(complaint_after<T>([](T x) { return x + T(0, NAN); }), "[6] is (201, nan)");
+}
+
+TEST(checks_a_triangle_and_nothing_else) {
+  using T = Complex<double>;
+  const std::vector<T> a{{1, 2}, {3, 4}};
+  for (const size_t spoiled : {0, 1, 2, 3}) {
+    std::vector<T> c{{1, NAN}, 1, NAN, {1, NAN}};
+    const Product<T> p{{1,
+                        {a.data(), 2, 1, 1, 2},
+                        {a.data(), 1, 2, 2, 1, 0, {}, true},
+                        1,
+                        {c.data(), 2, 2, 1, 2, 0, Region::lower(true)}}};
+    const host::Verifier<Product<T>> verifier(p);
+    host::run(Kernel::kHostLoop, p);
+    c[spoiled].im += 1;
+    CHECK_EQUAL(complaint(verifier, p).empty(), spoiled == 2);
+  }
 }
 
 }  // namespace
