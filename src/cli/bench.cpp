@@ -19,7 +19,7 @@ A SHAPE is N, MxNxK for gemm, NxK for syrk and herk, or MxN for the others; 2^12
 A LIST has commas, or is "all" for names. Every combination of the lists is run.
 In a suite, --routine, --type, --trans and --family pick cases, and other lists replace its own.
 
-  gpumat bench --layout row --type all 4096 1000x2000x300
+  gpumat bench --layout row --type s,d 4096 1000x2000x300
   gpumat bench sgemm --max 4096 --csv
 
 Suites:
