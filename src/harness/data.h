@@ -12,11 +12,4 @@ template <class T>
 void fill(Memory memory, Family family, Operand operand, uint64_t seed, const View<T>& matrix,
           int64_t batch = 1);
 
-template <class T>
-void fill_pair(Memory memory, Family family, uint64_t seed, const View<T>& a, const View<T>& b,
-               int64_t batch = 1) {
-  fill(memory, family, Operand::kA, seed, a, batch);
-  fill(memory, family, Operand::kB, seed, b, batch);
-}
-
 }  // namespace gm::harness

@@ -84,6 +84,7 @@ class Dice {
       call.transb = call.transa == kN ? one_of({kT, kC}) : kN;
     }
     if (call.b_is_a || is_rank_update(region.routine)) call.n = call.m;
+    if (one_in(12)) call.flaw = one_of({Flaw::kNan, Flaw::kInfinity});
     // Kernels have fast paths for arrays that are all dense and aligned.
     if (!one_in(3)) {
       for (Storage* storage : {&call.a, &call.b, &call.c}) *storage = irregular_storage();
@@ -149,7 +150,7 @@ void check_certificate(const Case& call) {
                     " tiles refused");
   const int64_t real_terms = call.k * (harness::is_complex(call.type) ? 2 : 1);
   if (real_terms < 64) CHECK(certificate.refused == certificate.tiles);
-  if (real_terms >= 128) CHECK(certificate.refused < certificate.tiles);
+  if (real_terms >= 128 && call.flaw == Flaw::kNone) CHECK(certificate.refused < certificate.tiles);
 }
 
 class Sweep {

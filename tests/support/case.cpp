@@ -169,8 +169,11 @@ std::vector<T> random_array(const Layout& at, int64_t batch, bool is_read, Norma
 
 template <class T>
 void plant_flaw(Flaw flaw, const Layout& at, std::vector<T>& a) {
-  if (flaw == Flaw::kNan) a[at.index(at.rows * 2 / 3, at.cols / 3, 0)] = T(NAN);
-  if (flaw != Flaw::kOneTerm) return;
+  if (flaw == Flaw::kNone || a.empty()) return;
+  if (flaw != Flaw::kOneTerm) {
+    a[at.index(at.rows * 2 / 3, at.cols / 3, 0)] = T(flaw == Flaw::kNan ? NAN : INFINITY);
+    return;
+  }
   for (const int64_t i : {at.rows / 7, at.rows - 1}) {
     for (int64_t l = 1; l < at.cols; ++l) a[at.index(i, l, 0)] = 0;
   }
@@ -306,9 +309,9 @@ void check_output(const Case& call, const Layouts& at, const std::vector<T>& a,
     const W result(got[index]);
     const double scale = kUnit * (alpha_size * magnitudes[dense] + size_of(kept));
     const double error = size_of(result - expected);
-    const bool agrees = call.flaw == Flaw::kNan && std::isnan(scale)
-                            ? std::isnan(size_of(result))
-                            : error <= allowed[i == j] * scale;
+    const bool has_non_finite_term = call.flaw != Flaw::kNone && !std::isfinite(scale);
+    const bool agrees =
+        has_non_finite_term ? !std::isfinite(size_of(result)) : error <= allowed[i == j] * scale;
     if (!agrees || (is_real && imaginary_part(result) != 0)) {
       misses.add(i, j, item, result, expected, error / scale);
     }
@@ -353,7 +356,8 @@ void check_in(const Case& call) {
 std::string describe(const Case& written) {
   constexpr std::array kNames{
       "gemm", "gemm_batch_strided", "gemv", "had", "gedot", "gedotc", "syrk", "herk"};
-  constexpr std::array kFlaws{"", " with a NaN in A", " with rows of one term in A"};
+  constexpr std::array kFlaws{"", " with a NaN in A", " with an Inf in A",
+                              " with rows of one term in A"};
   const Case call = as_called(written);
   const Layouts at = layouts_of(call);
   const bool is_gemv = call.routine == Routine::kGemv;

@@ -20,7 +20,7 @@ constexpr bool is_dot(Routine routine) {
 constexpr bool is_rank_update(Routine routine) { return routine >= Routine::kSyrk; }
 
 // What a few rows of op(A) have that makes a tensor-core scheme refuse them.
-enum class Flaw { kNone, kNan, kOneTerm };
+enum class Flaw { kNone, kNan, kInfinity, kOneTerm };
 
 // How an array is laid out, beyond the least that its sizes need.
 struct Storage {
