@@ -51,8 +51,9 @@ TEST_ALL_TYPES(flawed_rows_are_refused_and_still_right) {
 TEST_ALL_TYPES(a_triangle_runs_in_blocks_under_a_scratch_cap) {
   require_hopper();
   Failures failures;
-  // About half of what the whole product would take.
-  const Option scratch("scratch", text(sizeof(T) * sizeof(Real<T>) / (kIsComplex<T> ? 4 : 8), "M"));
+  // For each type, about half of what the whole product would take.
+  constexpr std::array kCaps{"2M", "8M", "8M", "32M"};
+  const Option scratch("scratch", kCaps[static_cast<int>(kTypeOf<T>)]);
   on_each_scheme<T>(700, 600, failures, check_against_openblas);
   failures.check_none();
 }

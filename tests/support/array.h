@@ -13,7 +13,7 @@ namespace gm::test {
 template <class T>
 constexpr T kPoison = std::numeric_limits<T>::signaling_NaN();
 template <class R>
-constexpr Complex<R> kPoison<Complex<R>>{kPoison<R>, kPoison<R>};
+inline constexpr Complex<R> kPoison<Complex<R>>{kPoison<R>, kPoison<R>};
 
 template <class T>
 bool same_bits(const T* x, const T* y, size_t count = 1) {

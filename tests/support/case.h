@@ -54,7 +54,7 @@ struct Case {
 };
 
 // Every argument, as the caller passes it.
-std::string describe(const Case& call);
+std::string describe(const Case& written);
 
 // Makes the call with poison in all that it must not read. Fails unless every entry agrees with
 // OpenBLAS's, and all other memory has kept its bits.
