@@ -1,7 +1,8 @@
 """Times ordinary NumPy code. Run it with and without `gpumat run --`, and compare.
 
-    python3 numpy_speed.py [N]    products are N x N (default 8192), and factorisations smaller
+python3 numpy_speed.py [N]    products are N x N (default 8192), and factorisations smaller
 """
+
 import statistics
 import sys
 import time
@@ -25,7 +26,7 @@ def measure(name, function, repeats):
 
 for dtype in "float32", "float64":
     a, b = random.standard_normal((2, n, n), dtype)
-    measure(f"a @ b    {dtype} {n}", lambda: a @ b, 3)
+    measure(f"a @ b    {dtype} {n}", lambda a=a, b=b: a @ b, 3)
 
 square, small = a[: n // 2, : n // 2].copy(), a[: n // 4, : n // 4].copy()
 positive = square @ square.T + n * np.eye(n // 2)

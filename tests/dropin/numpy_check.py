@@ -1,4 +1,5 @@
 """Ordinary NumPy and SciPy code that checks its own answers. It knows nothing of libgpumat."""
+
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +20,10 @@ def check(what, c, a, b):
     """Compares C x with A (B x), by einsum, which calls no BLAS."""
     global passed
     x = random.standard_normal(c.shape[1])
-    times = lambda m, v: np.einsum("ij,j->i", m, v)
+
+    def times(m, v):
+        return np.einsum("ij,j->i", m, v)
+
     error = np.abs(times(c, x) - times(a, times(b, x))).max()
     scale = np.sqrt(times(np.abs(a) ** 2, times(np.abs(b) ** 2, x**2))).max()
     assert error <= 100 * np.finfo(c.dtype).eps * scale, (what, c.dtype, c.shape, error / scale)
