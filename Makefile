@@ -82,6 +82,9 @@ export PREFIX DESTDIR
 ROOT := "$$DESTDIR$$PREFIX"
 CHECK_PREFIX := case "$$PREFIX" in /*) ;; \
   *) printf 'PREFIX = "%s", but it must be an absolute path\n' "$$PREFIX" >&2; exit 1 ;; esac
+install_pc = install -d $(ROOT)/lib/pkgconfig && umask 022 && \
+  { printf 'prefix=%s\n' "$$PREFIX" | sed 's/[ "\#\\'\'']/\\&/g'; \
+  sed 's/@VERSION@/$(VERSION)/' pkgconfig/$(1).pc.in; } > $(ROOT)/lib/pkgconfig/$(1).pc
 
 install: all
 	@$(CHECK_PREFIX)
@@ -89,16 +92,17 @@ install: all
 	install -D -m 755 -t $(ROOT)/bin $(COMMAND)
 	install -D -m 755 -t $(ROOT)/lib $(LIBRARY).$(VERSION)
 	cp -P --remove-destination $(BUILD)/lib/$(SONAME) $(LIBRARY) $(ROOT)/lib
-	install -d $(ROOT)/lib/pkgconfig
-	@umask 022; { printf 'prefix=%s\n' "$$PREFIX" | sed 's/[ "#\\'\'']/\\&/g'; \
-	  sed 's/@VERSION@/$(VERSION)/' pkgconfig/gpumat.pc.in; } > $(ROOT)/lib/pkgconfig/gpumat.pc
+	@$(call install_pc,gpumat)
 	@printf 'Installed. If pkg-config does not find gpumat, add %s to PKG_CONFIG_PATH.\n' \
 	  "$$PREFIX/lib/pkgconfig"
 
 uninstall:
 	@$(CHECK_PREFIX)
 	rm -f $(addprefix $(ROOT)/,include/gpumat.h bin/gpumat lib/pkgconfig/gpumat.pc \
-	  lib/libgpumat.so lib/$(SONAME) lib/libgpumat.so.$(VERSION))
+	  lib/libgpumat.so lib/$(SONAME) lib/libgpumat.so.$(VERSION) $(INSTALLED))
+
+# These add their files to INSTALLED.
+include src/fortran/fortran.mk pkgconfig/packages.mk
 
 clean:
 	rm -rf $(BUILD)
@@ -108,12 +112,14 @@ make            build $(LIBRARY), the drop-in BLAS and $(COMMAND)
 make demo       multiply two matrices, on the GPU if there is one; show route, speed and error
 make test       build and run the tests
 make install    install under PREFIX; `make uninstall` removes the same files
+make dist       put a source tarball in $(DIST); `make deb` and `make wheel` put packages there
 make clean      remove $(BUILD)
 ./setup.sh      install the system packages that these need (Debian and Ubuntu)
 
 PREFIX=DIR      where to install (default /usr/local); DESTDIR=DIR stages it there
 NVCC=FILE       the CUDA compiler, $(OLDEST_NVCC) or later (default: in CUDA_HOME, PATH or /usr/local/cuda)
 NVCC=           build for the host only
+FC=FILE         the Fortran compiler (default gfortran, if installed); FC= builds no module
 BUILD=DIR       where to build (default build)
 WERROR=1        make warnings errors
 V=1             show each command
