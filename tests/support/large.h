@@ -29,6 +29,11 @@ class LargeProduct {
   }
   void set_a(int64_t i, int64_t l, T value) { copy(memory_, &a_(i, l), &value, sizeof value); }
 
+  void set(const std::vector<T>& a, const std::vector<T>& b) {
+    copy(memory_, a_.data, a.data(), a.size() * sizeof(T));
+    copy(memory_, b_.data, b.data(), b.size() * sizeof(T));
+  }
+
   // C gets other numbers first, so that an entry that is not written is wrong.
   void run() {
     harness::fill(memory_, Family::kUniform, harness::Operand::kA, 0, c_);

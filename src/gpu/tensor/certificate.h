@@ -112,6 +112,12 @@ struct Requirements {
   int levels;
   std::array<float, kMostLevels> overlap;  // falling
 
+  // Between rows of nearly constant magnitude, all rounding errors may have one sign. They get the
+  // second level if there is one.
+  GM_HOST_DEVICE bool wants_more_for_constants(float first_bound) const {
+    return levels > 1 && first_bound > 0.99F;
+  }
+
   GM_HOST_DEVICE int cheapest_level(float proved) const {
     int cheapest = kRefused;
     for (int level = kMostLevels - 1; level >= 0; --level) {

@@ -151,9 +151,14 @@ __global__ __launch_bounds__(kThreads, 2) void certify_kernel(
       const Position cell = verdicts.cells[first + thread * blocks];
       const float x_cosine = least_cosine(x, cell.x);
       const float y_cosine = least_cosine(y, cell.y);
-      const bool fit = x_cosine != kUnfit && y_cosine != kUnfit && requirements.levels > 0;
-      if (fit) level = requirements.cheapest_level(overlap_from_cosines(x_cosine, y_cosine));
-      if (level == 0) record(verdicts, cell, fit ? 0 : Requirements::kRefused);
+      const float overlap = overlap_from_cosines(x_cosine, y_cosine);
+      if (x_cosine == kUnfit || y_cosine == kUnfit || requirements.levels == 0) {
+        record(verdicts, cell, Requirements::kRefused);
+      } else {
+        level = requirements.cheapest_level(overlap);
+        if (level == 0)
+          record(verdicts, cell, requirements.wants_more_for_constants(overlap) ? 1 : 0);
+      }
     }
     open_levels[thread] = level;
     if (__syncthreads_or(level) == 0) continue;
