@@ -65,8 +65,7 @@ TEST_EACH_TYPE(certified_data_keeps_the_proved_bound) {
   const int rounds = switched_on("GPUMAT_TEST_SLOW") ? 600 : 60;
   for (const int k : {64, 97, 256, 1200}) {
     // The bounds of docs/accuracy.md, which are within the classical k + 2.
-    const double bound = sizeof(T) == sizeof(float) ? 32 + ceil_div(k, 32)
-                                                    : 1 + std::min(k * 0.96, 4.5 * std::sqrt(k));
+    const double bound = sizeof(T) == sizeof(float) ? 32 + ceil_div(k, 32) : 1 + 4.5 * std::sqrt(k);
     LargeProduct<T> product(Memory::kDevice, kSide, kSide, k);
     harness::Random random(k);
     Recipe worst{k / 2, 0, 8, 2, 0};

@@ -27,13 +27,13 @@ inline double largest_norm(int count) {
   return std::min(std::sqrt(static_cast<double>(product_of_moduli(count)) / 2), 0x1p62) * kMargin;
 }
 
-// With 14 moduli the error is at most 0.67 sqrt(k) / overlap, which the second term keeps under k,
-// and on random data about 1.2 / overlap, which the first keeps under 8.
+// With 14 moduli E is at most 0.67 sqrt(k) / overlap, and on random data about 1.2 / overlap. This
+// overlap keeps the first under k, and the second at 8.
 inline Requirements residue_requirements(int depth) {
-  const double overlap = std::max(0.15, 0.7 / std::sqrt(depth));
+  constexpr double kOverlap = 0.15;
   Requirements requirements{depth >= kLeastSchemeDepth ? Requirements::kMostLevels : 0, {}};
   for (int level = 0; level < requirements.levels; ++level) {
-    requirements.overlap[level] = static_cast<float>(overlap * largest_norm(kLeastModuli) /
+    requirements.overlap[level] = static_cast<float>(kOverlap * largest_norm(kLeastModuli) /
                                                      largest_norm(kLeastModuli + level));
   }
   return requirements;
