@@ -3,7 +3,6 @@
 import argparse
 import csv
 import math
-import statistics
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -17,7 +16,7 @@ DOCS = Path(__file__).parent
 OURS, PEER = "#1f6fb4", "#e08a1e"
 # Besides the shape and the transposes, these tell one case from another.
 SETTINGS = ("batch", "layout", "pad", "beta", "family", "memory", "kernel")
-NEEDED = {"routine", "shape", "trans", "ms", "TFLOP/s", "peer", "peer_ms", "E", "peer_E", *SETTINGS}
+NEEDED = {"routine", "shape", "trans", "TFLOP/s", "peer", "ratio", "E", "peer_E", *SETTINGS}
 
 
 def read(path: Path) -> list[Row]:
@@ -26,7 +25,7 @@ def read(path: Path) -> list[Row]:
         if missing := NEEDED - set(reader.fieldnames or ()):
             raise ValueError(f"it lacks the columns {', '.join(sorted(missing))}")
         # Several runs may be joined in one file, each with its header.
-        rows = [row for row in reader if row["trans"] not in ("mean", "trans") and row["peer"]]
+        rows = [row for row in reader if row["trans"] != "trans" and row["peer"]]
     if not rows:
         raise ValueError("it has no case that was run beside a peer")
     return rows
@@ -48,18 +47,15 @@ def peer_name(rows: list[Row]) -> str:
     return " or ".join(sorted({row["peer"] for row in rows})).replace("blas", "BLAS")
 
 
-def speed(row: Row, time: str) -> float:
-    return float(row["TFLOP/s"]) * float(row["ms"]) / float(row[time])
-
-
 def draw_speed(axes: Axes, rows: list[Row]) -> None:
-    """A pair of bars for each case: the geometric mean over its transposes."""
+    """A pair of bars for each case. A `mean` row follows its transposes, and replaces them."""
     varying = [name for name in SETTINGS if len({row[name] for row in rows}) > 1]
-    cases = grouped(rows, lambda r: ", ".join([shape_name(r), *(f"{n} {r[n]}" for n in varying)]))
-    ours, peers = (
-        [statistics.geometric_mean(speed(row, time) for row in case) for case in cases.values()]
-        for time in ("ms", "peer_ms")
-    )
+    cases = {
+        ", ".join([shape_name(row), *(f"{name} {row[name]}" for name in varying)]): row
+        for row in rows
+    }
+    ours = [float(row["TFLOP/s"]) for row in cases.values()]
+    peers = [float(row["TFLOP/s"]) / float(row["ratio"]) for row in cases.values()]
     places = range(len(cases))
     bars = axes.barh([y - 0.2 for y in places], ours, 0.4, color=OURS, label="gpumat")
     labels = [f"{a:.3g} ({a / b:.2f}x)" for a, b in zip(ours, peers, strict=True)]
