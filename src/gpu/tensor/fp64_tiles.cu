@@ -38,34 +38,38 @@ struct Memory {
   Ring<kStages> ring;
 };
 
-__device__ void multiply(double (&d)[4], const double (&a)[4], const double (&b)[2]) {
-  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9},"
-      " {%0,%1,%2,%3};"
+// The longest instruction rewrites its sums least often, which saves power.
+__device__ void multiply(double (&d)[4], const double (&upper)[4], const double (&lower)[4],
+                         const double (&b)[4]) {
+  asm("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0,%1,%2,%3},"
+      " {%4,%5,%6,%7,%8,%9,%10,%11}, {%12,%13,%14,%15}, {%0,%1,%2,%3};"
       : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
-      : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
+      : "d"(upper[0]), "d"(lower[0]), "d"(upper[1]), "d"(lower[1]), "d"(upper[2]), "d"(lower[2]),
+        "d"(upper[3]), "d"(lower[3]), "d"(b[0]), "d"(b[1]), "d"(b[2]), "d"(b[3]));
 }
 
 template <class T>
 __device__ void multiply_slabs(double (&sums)[4][4][4], const Slab<T>* x, const Slab<T>& y) {
   // Any order of k will do if X and Y agree on it, and this one avoids bank conflicts.
   constexpr int kRun = Slab<T>::kDepth / 4;
-  const int row = lane_id() / 4;
 #pragma unroll
-  for (int pair = 0; pair < kRun; pair += 2) {
-    const int term = lane_id() % 4 * kRun + pair;
-    double b[4][2];
+  for (int first = 0; first < kRun; first += 4) {
+    const auto load = [&](const Slab<T>& slab, int first_row, double(&terms)[4]) {
 #pragma unroll
-    for (int j = 0; j < 4; ++j) {
-      b[j][0] = y.values[8 * j + row][term];
-      b[j][1] = y.values[8 * j + row][term + 1];
-    }
+      for (int l = 0; l < 4; ++l)
+        terms[l] = slab.values[first_row + lane_id() / 4][lane_id() % 4 * kRun + first + l];
+    };
+    double b[4][4];
+#pragma unroll
+    for (int j = 0; j < 4; ++j) load(y, 8 * j, b[j]);
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      const T* upper = x[i / 2].values[i % 2 * 16 + row] + term;
-      const T* lower = x[i / 2].values[i % 2 * 16 + row + 8] + term;
-      const double a[4] = {upper[0], lower[0], upper[1], lower[1]};
+      double upper[4];
+      double lower[4];
+      load(x[i / 2], i % 2 * 16, upper);
+      load(x[i / 2], i % 2 * 16 + 8, lower);
 #pragma unroll
-      for (int j = 0; j < 4; ++j) multiply(sums[i][j], a, b[j]);
+      for (int j = 0; j < 4; ++j) multiply(sums[i][j], upper, lower, b[j]);
     }
   }
 }
