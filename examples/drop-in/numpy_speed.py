@@ -1,6 +1,8 @@
 """Times ordinary NumPy code. Run it with and without `gpumat run --`, and compare.
 
-python3 numpy_speed.py [N]    products are N x N (default 8192), and factorisations smaller
+python3 numpy_speed.py [N [REPEATS]]
+
+Products are N x N (default 8192), and factorisations smaller.
 """
 
 import statistics
@@ -10,10 +12,11 @@ import time
 import numpy as np
 
 n = int(sys.argv[1]) if len(sys.argv) > 1 else 8192
+repeats = int(sys.argv[2]) if len(sys.argv) > 2 else 3
 random = np.random.default_rng(1)
 
 
-def measure(name, function, repeats):
+def measure(name, function):
     seconds = []
     for _ in range(1 + repeats):
         start = time.perf_counter()
@@ -26,11 +29,12 @@ def measure(name, function, repeats):
 
 for dtype in "float32", "float64":
     a, b = random.standard_normal((2, n, n), dtype)
-    measure(f"a @ b    {dtype} {n}", lambda a=a, b=b: a @ b, 3)
+    measure(f"a @ b    {dtype} {n}", lambda a=a, b=b: a @ b)
 
-square, small = a[: n // 2, : n // 2].copy(), a[: n // 4, : n // 4].copy()
-positive = square @ square.T + n * np.eye(n // 2)
-measure(f"solve    float64 {n // 2}", lambda: np.linalg.solve(square, square[0]), 3)
-measure(f"cholesky float64 {n // 2}", lambda: np.linalg.cholesky(positive), 3)
-measure(f"qr       float64 {n // 4}", lambda: np.linalg.qr(small), 3)
-measure(f"svd      float64 {n // 4}", lambda: np.linalg.svd(small), 1)
+m = n // 4
+square = a[:m, :m].copy()
+positive = square @ square.T + n * np.eye(m)
+measure(f"solve    float64 {m}", lambda: np.linalg.solve(square, square[0]))
+measure(f"cholesky float64 {m}", lambda: np.linalg.cholesky(positive))
+measure(f"qr       float64 {m}", lambda: np.linalg.qr(square))
+measure(f"svd      float64 {m // 2}", lambda: np.linalg.svd(square[::2, ::2]))

@@ -101,6 +101,14 @@ suite_scalapack() {
   judge xdlu 3 ' (240 tests completed and passed|0 tests completed and failed|0 tests skipped)' dgemm
 }
 
+# The drop-in changes the panel width of all of these.
+suite_pblas() {
+  cp "$debian/scalapack/openmpi-tests/PBLAS/PDBLAS3TST.dat" .
+  "${mpirun[@]}" -n 4 "${run[@]}" "$debian/scalapack/openmpi-tests/PBLAS/dpb3tst" &>log
+  sed -i '/SUBROUTINE  TOTAL TESTS/d' log # a heading with the word FAILED
+  judge dpb3tst 8 ' 16 +16 +0 +0$' dgemm
+}
+
 suite_hpcc() {
   sed -E 's/^2( +Ps)/1\1/' /usr/share/doc/hpcc/examples/_hpccinf.txt >hpccinf.txt
   "${mpirun[@]}" -n 2 "${run[@]}" hpcc &>log
@@ -126,7 +134,7 @@ suite_octave() {
   judge octave 1 '^32 checks passed' "${all_routines[@]}"
 }
 
-(($# > 0)) || set -- blas3-{s,d,c,z} blas2 lapack scalapack hpcc pdgemm numpy octave
+(($# > 0)) || set -- blas3-{s,d,c,z} blas2 lapack scalapack pblas hpcc pdgemm numpy octave
 for suite; do
   [[ $(type -t "suite_$suite") == function ]] || { echo "There is no suite named $suite" >&2 && exit 2; }
   "suite_$suite"
