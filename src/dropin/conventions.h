@@ -59,8 +59,8 @@ inline int transpose_of(const char* flag) {
 }
 inline int uplo_of(const char* flag) {
   switch (*flag | ' ') {
-    case 'u': return 121;
-    case 'l': return 122;
+    case 'u': return GM_UPPER;
+    case 'l': return GM_LOWER;
     default: return 0;
   }
 }
