@@ -17,15 +17,12 @@ test: test-dropin
 test-dropin: all
 	tests/dropin/run.sh $(BUILD)
 
-.PHONY: test-dropin install-dropin uninstall-dropin
+.PHONY: test-dropin install-dropin
 install: install-dropin
 install-dropin: all
 	@$(CHECK_PREFIX)
 	install -D -m 755 -t $(ROOT)/lib $(DROPIN)
 
-uninstall: uninstall-dropin
-uninstall-dropin:
-	@$(CHECK_PREFIX)
-	rm -f $(ROOT)/lib/$(notdir $(DROPIN))
+INSTALLED += lib/$(notdir $(DROPIN))
 
 -include $(DROPIN_OBJECTS:.o=.d)
