@@ -1,0 +1,65 @@
+// Calls on host memory that are large enough for several tiles and chunks. tests/staging has the
+// failures, which a real GPU does not make to order.
+#include "support/case.h"
+#include "support/large.h"
+
+namespace gm::test {
+namespace {
+
+// Each routine, with padded arrays of several MiB.
+std::vector<Case> large_calls(bool in_double) {
+  std::vector<Case> calls{
+      {Routine::kGemm, in_double, 1300, 1100, 260, 1, kColumns, kN, kT, 0.7, 0},
+      {Routine::kGemm, in_double, 90, 70, 16000, 1, kRows, kT, kN, 1, -1.3},
+      {Routine::kBatch, in_double, 20, 17, 9, 3000, kColumns, kN, kN, 1, 0.5},
+      {Routine::kGemv, in_double, 300000, 1, 7, 1, kColumns, kN, kN, 2, 0.5},
+      {Routine::kHad, in_double, 900, 800, 1, 1, kColumns, kT, kN},
+      {Routine::kGedot, in_double, 1100, 900},
+  };
+  for (Case& call : calls) {
+    call.a.padding = call.c.padding = 3;
+    call.a.offset = call.b.offset = 1;
+    if (call.routine == Routine::kGemv) call.b.increment = call.c.increment = -2;
+  }
+  return calls;
+}
+
+TEST_EACH_TYPE(any_mix_of_memory_under_any_cap) {
+  require_gpu();
+  const Option backend("backend", "gpu");
+  const std::vector<Memory> kinds = memory_kinds();
+  Failures failures;
+  for (Case call : large_calls(std::is_same_v<T, double>)) {
+    size_t turn = 0;
+    for (const char* cap : {"", "8M", "0"}) {
+      const Option scratch("scratch", cap);
+      failures.attempt([&] { check_against_openblas(call.in(kinds[turn % 2])); });
+      call.a.memory = kinds[++turn % kinds.size()];
+      call.b.memory = kinds[(turn + 1) % kinds.size()];
+      call.c.memory = kinds[(turn + 2) % kinds.size()];
+      failures.attempt([&] { check_against_openblas(call); });
+    }
+  }
+  failures.check_none();
+}
+
+TEST_EACH_TYPE(a_product_of_ten_times_the_cap_stays_on_the_gpu_and_repeats_its_bits) {
+  require_gpu();
+  constexpr int64_t kSize = 4001;
+  const Option scratch("scratch", text(3 * kSize * kSize * sizeof(T) / 10));
+  for (const Memory memory : {Memory::kOrdinary, Memory::kPinned}) {
+    LargeProduct<T> product(memory, kSize, kSize, kSize);
+    product.fill(Family::kNormal);
+    product.run();
+    CHECK_CONTAINS(gm_last_route(), "gpu ");
+    const double error = product.error(product.reference());
+    CHECK(error <= kErrorOnNormalData, "E = ", error);
+    const std::vector<T> first = product.c();
+    CHECK_SUCCESS(gm_release_memory());
+    product.run();
+    CHECK(product.c() == first);
+  }
+}
+
+}  // namespace
+}  // namespace gm::test
