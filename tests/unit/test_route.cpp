@@ -42,6 +42,26 @@ TEST(host_memory_goes_to_the_gpu_only_for_much_work) {
   CHECK_CONTAINS(route(cube<double>(8192), kOnHost), "gpu ");
 }
 
+TEST(bytes_and_flops_decide_between_host_and_gpu) {
+  const auto product = [](int64_t m, int64_t n, int64_t k) {
+    return shape<double>(Operation::kProduct, m, n, k);
+  };
+  CHECK_CONTAINS(route(product(30000, 30000, 32), kOnHost), "host ");
+  CHECK_CONTAINS(route(product(30000, 32, 30000), kOnHost), "host ");
+  CHECK_CONTAINS(route(product(30000, 30000, 256), kOnHost), "gpu ");
+  CHECK_CONTAINS(route(product(128, 128, 100000), kOnHost), "gpu ");
+  CHECK_CONTAINS(route(cube<float>(700), kOnHost), "gpu ");
+  CHECK_CONTAINS(route(cube<float>(700), kOnHost, {}, {128, {}}), "host ");
+}
+
+TEST(pinned_memory_goes_to_the_gpu_sooner) {
+  constexpr Residence kPinned{Memory::kPinned, Memory::kPinned, Memory::kPinned};
+  CHECK_CONTAINS(route(cube<double>(512), kOnHost), "host ");
+  CHECK_CONTAINS(route(cube<double>(512), kPinned), "gpu ");
+  CHECK_CONTAINS(route(cube<double>(128), kPinned), "host ");
+  CHECK_CONTAINS(route(shape<float>(Operation::kProduct, 30000, 1, 30000), kPinned), "host ");
+}
+
 TEST(device_memory_stays_on_the_gpu) {
   CHECK_CONTAINS(route(cube<float>(1), kOnDevice), "gpu ");
   CHECK_CONTAINS(route(cube<float>(8), {Memory::kOrdinary, Memory::kOrdinary, Memory::kDevice, 0}),
