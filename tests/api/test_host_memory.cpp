@@ -7,14 +7,15 @@ namespace gm::test {
 namespace {
 
 // Each routine, with padded arrays of several MiB.
-std::vector<Case> large_calls(bool in_double) {
+std::vector<Case> large_calls(Type type) {
   std::vector<Case> calls{
-      {Routine::kGemm, in_double, 1300, 1100, 260, 1, kColumns, kN, kT, 0.7, 0},
-      {Routine::kGemm, in_double, 90, 70, 16000, 1, kRows, kT, kN, 1, -1.3},
-      {Routine::kBatch, in_double, 20, 17, 9, 3000, kColumns, kN, kN, 1, 0.5},
-      {Routine::kGemv, in_double, 300000, 1, 7, 1, kColumns, kN, kN, 2, 0.5},
-      {Routine::kHad, in_double, 900, 800, 1, 1, kColumns, kT, kN},
-      {Routine::kGedot, in_double, 1100, 900},
+      {Routine::kGemm, type, 1300, 1100, 260, 1, kColumns, kN, kT, 0.7, 0},
+      {Routine::kGemm, type, 90, 70, 16000, 1, kRows, kT, kN, 1, -1.3},
+      {Routine::kBatch, type, 20, 17, 9, 3000, kColumns, kN, kN, 1, 0.5},
+      {Routine::kGemv, type, 300000, 1, 7, 1, kColumns, kN, kN, 2, 0.5},
+      {Routine::kHad, type, 900, 800, 1, 1, kColumns, kT, kN},
+      {Routine::kGedot, type, 1100, 900},
+      {Routine::kHerk, type, 1200, 1200, 150, 1, kColumns, kN, kN, 0.7, 0.5},
   };
   for (Case& call : calls) {
     call.a.padding = call.c.padding = 3;
@@ -24,12 +25,12 @@ std::vector<Case> large_calls(bool in_double) {
   return calls;
 }
 
-TEST_EACH_TYPE(any_mix_of_memory_under_any_cap) {
+TEST_ALL_TYPES(any_mix_of_memory_under_any_cap) {
   require_gpu();
   const Option backend("backend", "gpu");
   const std::vector<Memory> kinds = memory_kinds();
   Failures failures;
-  for (Case call : large_calls(std::is_same_v<T, double>)) {
+  for (Case call : large_calls(kTypeOf<T>)) {
     size_t turn = 0;
     for (const char* cap : {"", "8M", "0"}) {
       const Option scratch("scratch", cap);
