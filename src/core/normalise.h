@@ -26,7 +26,7 @@ void check_input(const ArrayNames& names, const View<const T>& input,
                          (input.cols == 1 || input.col_step == output.col_step);
   if (may_be_output && is_output) return;
   // The other side of a triangle may hold an input.
-  if (output.region.is_whole() ? share_an_element(input, output.as_const())
+  if (output.region.is_whole() ? share_an_element(input, output)
                                : input.data == output.data) {
     fail(GM_INVALID_ARGUMENT, output_names.pointer, " = ", static_cast<void*>(output.lowest()),
          " and ", names.pointer, " = ", static_cast<const void*>(input.lowest()),
@@ -62,6 +62,8 @@ Normalised<Problem> normalise(const CallNames& names, const Problem& p) {
   constexpr bool kWorksInPlace = std::is_same_v<Problem, Hadamard<T>>;
   check_input(names.a, p.a, names.c, p.c, kWorksInPlace);
   check_input(names.b, p.b, names.c, p.c, kWorksInPlace);
+  // Copying a problem takes as long as a small product, so the usual case is copied only once.
+  if (std::is_same_v<Problem, Product<T>> && p.c.row_step == 1) return p;
   Problem normal = with_column_major_output(p);
   normal.c.row_step = 1;  // it meant nothing if C has one row
   return normal;

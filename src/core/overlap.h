@@ -33,12 +33,13 @@ inline bool runs_meet(const Runs& lower, const Runs& upper, int64_t offset) {
   return within < lower.length || within + upper.length > lower.step;
 }
 
-template <class T>
-bool share_an_element(const View<const T>& x, const View<const T>& y) {
+template <class T, class U>
+bool share_an_element(const View<const T>& x, const View<U>& y) {
   const auto x_start = reinterpret_cast<uintptr_t>(x.lowest());
   const auto y_start = reinterpret_cast<uintptr_t>(y.lowest());
-  if (x_start > y_start) return share_an_element(y, x);
-  return runs_meet(Runs(x), Runs(y), static_cast<int64_t>((y_start - x_start) / sizeof(T)));
+  const auto elements = [](uintptr_t bytes) { return static_cast<int64_t>(bytes / sizeof(T)); };
+  return x_start > y_start ? runs_meet(Runs(y), Runs(x), elements(x_start - y_start))
+                           : runs_meet(Runs(x), Runs(y), elements(y_start - x_start));
 }
 
 }  // namespace gm
