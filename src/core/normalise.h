@@ -26,8 +26,7 @@ void check_input(const ArrayNames& names, const View<const T>& input,
                          (input.cols == 1 || input.col_step == output.col_step);
   if (may_be_output && is_output) return;
   // The other side of a triangle may hold an input.
-  if (output.region.is_whole() ? share_an_element(input, output)
-                               : input.data == output.data) {
+  if (output.region.is_whole() ? share_an_element(input, output) : input.data == output.data) {
     fail(GM_INVALID_ARGUMENT, output_names.pointer, " = ", static_cast<void*>(output.lowest()),
          " and ", names.pointer, " = ", static_cast<const void*>(input.lowest()),
          " share elements, but ", output_names.matrix, " must not overlap ", names.matrix,
