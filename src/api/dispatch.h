@@ -12,9 +12,10 @@ void dispatch(const char* routine, const Problem& p);
 
 void dispatch(const char* routine, const NothingToDo& nothing);
 
-// `normalise` returns the Normalised form of the call's arguments.
+// `normalise` returns the Normalised form of the call's arguments. Inlining all of it keeps the
+// views in registers, which matters to a small call.
 template <class Normalise>
-gm_status submit(const char* routine, Normalise normalise) noexcept {
+[[gnu::flatten]] gm_status submit(const char* routine, Normalise normalise) noexcept {
   this_thread.route = "";
   this_thread.receipt = {};
   this_thread.why_declined = nullptr;

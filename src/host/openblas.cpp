@@ -93,7 +93,7 @@ const Routines<T>& routines() {
 
 // Inlined into the recursion below, it would be compiled as a rare case, for size.
 template <class T>
-[[gnu::noinline]] void multiply_rectangle(const Product<T>& p) {
+[[gnu::noinline, gnu::flatten]] void multiply_rectangle(const Product<T>& p) {
   if (const std::optional<Gemv<T>> v = as_gemv(p)) {
     routines<T>().gemv(GM_COL_MAJOR, flag(v->a.op), narrow(v->a.rows), narrow(v->a.cols), p.alpha,
                        v->a.data, narrow(v->a.ld), v->x, narrow(v->incx), p.beta, p.c.lowest(),
@@ -128,13 +128,18 @@ void openblas_multiply(const Product<T>& p) {
   const int64_t m = p.m();
   const int64_t n = p.n();
   const int64_t k = p.k();
-  if (too_many_rows(p.a) || too_many_rows(p.c)) {
+  // One quick test passes nearly every call, small ones above all.
+  const auto steps = [](const auto& view) {
+    return std::abs(view.row_step) | std::abs(view.col_step);
+  };
+  const bool modest = (m | n | k | steps(p.a) | steps(p.b) | steps(p.c)) < 1 << 15;
+  if (!modest && (too_many_rows(p.a) || too_many_rows(p.c))) {
     openblas_multiply(p.block(0, 0, 0, m / 2, n, k));
     openblas_multiply(p.block(m / 2, 0, 0, m - m / 2, n, k));
-  } else if (too_many_cols(p.b) || too_many_cols(p.c)) {
+  } else if (!modest && (too_many_cols(p.b) || too_many_cols(p.c))) {
     openblas_multiply(p.block(0, 0, 0, m, n / 2, k));
     openblas_multiply(p.block(0, n / 2, 0, m, n - n / 2, k));
-  } else if (too_many_cols(p.a) || too_many_rows(p.b)) {
+  } else if (!modest && (too_many_cols(p.a) || too_many_rows(p.b))) {
     openblas_multiply(p.block(0, 0, 0, m, n, k / 2));
     openblas_multiply(p.block(0, 0, k / 2, m, n, k - k / 2));
   } else {
