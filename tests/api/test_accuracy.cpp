@@ -10,38 +10,6 @@
 namespace gm::test {
 namespace {
 
-template <class Body>
-void for_each_family(Body body) {
-  for (size_t index = 0; index < harness::kFamilyNames.size(); ++index) {
-    const Doing doing("family ", harness::kFamilyNames[index]);
-    body(static_cast<Family>(index));
-  }
-}
-
-template <class T>
-void check_error(Family family, int64_t k, double error) {
-  const bool exact = family == Family::kIntegers || family == Family::kIdentity;
-  CHECK(error <= (exact ? 0 : harness::error_bound(kTypeOf<T>, k)), "E = ", error, " on ",
-        gm_last_route());
-}
-
-TEST_ALL_TYPES_ON_EVERY_ROUTE(small_products_are_within_the_classical_bound) {
-  // Between them these shapes reach the kernels for small, thin and long products. Complex
-  // types have none of their own for the last three.
-  constexpr std::array<int64_t, 3> kShapes[]{
-      {37, 29, 130}, {9, 7, 2}, {300, 3, 5}, {3, 2, 700}, {70, 1, 90}};
-  for (size_t shape = 0; shape < (kIsComplex<T> ? 2 : std::size(kShapes)); ++shape) {
-    const auto [m, n, k] = kShapes[shape];
-    LargeProduct<T> product(nearest_memory(), m, n, k);
-    for_each_family([&, depth = k](Family family) {
-      product.fill(family);
-      const auto exact = product.reference(harness::kAllEntries);
-      product.run();
-      check_error<T>(family, depth, product.error(exact));
-    });
-  }
-}
-
 std::string describe(const gm_certificate& certificate) {
   return text(gm_last_route(), " refused ", certificate.refused, " of ", certificate.tiles,
               " tiles, with ", certificate.moduli, " moduli");

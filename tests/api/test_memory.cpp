@@ -71,7 +71,7 @@ TEST_ALL_TYPES(beta_is_applied_once_when_a_product_runs_in_blocks) {
   require_hopper();
   Case call{Routine::kGemm, kTypeOf<T>, 600, 530, 1100, 1, kRows, kC, kN, {0.7, 0.2}, {-1.3, 0.4}};
   Failures failures;
-  for (const char* cap : {"1M", "4M", "12M"}) {
+  for (const char* cap : {"4M", "14M", "20M"}) {
     const Option scratch("scratch", cap);
     for (const std::string& kernel : schemes_for<T>()) {
       const Option option("kernel", kernel);

@@ -51,10 +51,10 @@ TEST_ALL_TYPES(flawed_rows_are_refused_and_still_right) {
 TEST_ALL_TYPES(a_triangle_runs_in_blocks_under_a_scratch_cap) {
   require_hopper();
   Failures failures;
-  // For each type, about half of what the whole product would take.
-  constexpr std::array kCaps{"2M", "8M", "8M", "32M"};
+  // For each type, room for blocks but not for the whole. fp16-split needs 13M at the least.
+  constexpr std::array kCaps{"14M", "8M", "20M", "32M"};
   const Option scratch("scratch", kCaps[static_cast<int>(kTypeOf<T>)]);
-  on_each_scheme<T>(700, 600, failures, check_against_openblas);
+  on_each_scheme<T>(600, 500, failures, check_against_openblas);
   failures.check_none();
 }
 

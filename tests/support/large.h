@@ -85,6 +85,21 @@ class LargeProduct {
   View<T> a_, b_, c_;
 };
 
+template <class Body>
+void for_each_family(Body body) {
+  for (size_t index = 0; index < harness::kFamilyNames.size(); ++index) {
+    const Doing doing("family ", harness::kFamilyNames[index]);
+    body(static_cast<Family>(index));
+  }
+}
+
+template <class T>
+void check_error(Family family, int64_t k, double error) {
+  const bool exact = family == Family::kIntegers || family == Family::kIdentity;
+  CHECK(error <= (exact ? 0 : harness::error_bound(kTypeOf<T>, k)), "E = ", error, " on ",
+        gm_last_route());
+}
+
 // On normal data E does not grow with k, on any route.
 constexpr double kErrorOnNormalData = 12;
 
