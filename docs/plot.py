@@ -64,6 +64,7 @@ def draw_speed(axes: Axes, rows: list[Row]) -> None:
     axes.bar_label(bars, fmt="%.3g", padding=3)
     axes.set_yticks(places, cases)
     axes.margins(x=0.2)
+    axes.locator_params("x", nbins=6)
     axes.set_xlabel("TFLOP/s (more is better)")
 
 
