@@ -96,7 +96,7 @@ void for_each_family(Body body) {
 template <class T>
 void check_error(Family family, int64_t k, double error) {
   const bool exact = family == Family::kIntegers || family == Family::kIdentity;
-  CHECK(error <= (exact ? 0 : harness::error_bound(kTypeOf<T>, k)), "E = ", error, " on ",
+  CHECK(error <= (exact ? 0 : harness::error_bound(harness::kTypeOf<T>, k)), "E = ", error, " on ",
         gm_last_route());
 }
 
