@@ -111,6 +111,10 @@ expect 'no program' 2 'gpumat run: a program is needed*' "$gpumat" run --report
 expect 'a bad option' 2 '*"--fast" is not an option*' "$gpumat" run --fast true
 expect 'a panel' 0 2048 "$gpumat" run --panel 2^11 printenv GPUMAT_PANEL
 expect 'too wide a panel' 2 '*"99999" is more than 16384*' "$gpumat" run --panel 99999 true
+library scalapack.so mock_scalapack
+${CC:-cc} -DMAIN -o pdgemm "$here/programs/mock_scalapack.c" "$work/scalapack.so" || exit 1
+expect 'only products get wide panels' 0 'NN 5000 100 100 by 1024 then 32' "$gpumat" run ./pdgemm 5000
+expect "a panel's bytes fit an int" 0 'NN 1000000 100 100 by 134 then 32' "$gpumat" run ./pdgemm 1000000
 expect 'a space in the path' 0 'first nT right *host dgemm 1 calls*' 'with space/bin/gpumat' run --report ./loader 4 ./first.so
 
 # ---- The report
@@ -141,7 +145,7 @@ expect Slurm 0 2 "${slurm[@]}" "${run[@]}" printenv CUDA_VISIBLE_DEVICES
 expect 'MPICH inside Slurm' 0 1 "${slurm[@]}" MPI_LOCALRANKID=1 MPI_LOCALNRANKS=2 "${run[@]}" printenv CUDA_VISIBLE_DEVICES
 
 # ---- What a program sees of the library
-expect 'it exports 80 BLAS names and one hook' 0 81 sh -c 'nm -D --defined-only "$1" | wc -l' sh "$dropin"
+expect 'it exports 80 BLAS names, p?gemm and one hook' 0 85 sh -c 'nm -D --defined-only "$1" | wc -l' sh "$dropin"
 expect 'it needs no BLAS, CUDA or C++ library' 1 '' sh -c 'readelf -d "$1" | grep -E "NEEDED.*(blas|cuda|stdc|gpumat)"' sh "$dropin"
 
 printf '%-32s %d passed, %d failed\n' drop-in "$passed" "$failed"

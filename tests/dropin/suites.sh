@@ -101,7 +101,7 @@ suite_scalapack() {
   judge xdlu 3 ' (240 tests completed and passed|0 tests completed and failed|0 tests skipped)' dgemm
 }
 
-# The drop-in changes the panel width of all of these.
+# The drop-in changes the panel width of the products among these.
 suite_pblas() {
   cp "$debian/scalapack/openmpi-tests/PBLAS/PDBLAS3TST.dat" .
   "${mpirun[@]}" -n 4 "${run[@]}" "$debian/scalapack/openmpi-tests/PBLAS/dpb3tst" &>log
