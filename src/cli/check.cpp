@@ -17,7 +17,8 @@ using harness::Random;
 
 constexpr const char* kIntroduction = R"(Usage: gpumat check [OPTION]...
 Makes random calls and checks every entry of each against OpenBLAS. The calls cover each routine,
-type, layout, transpose and kind of memory, and force each kernel in turn.
+type, layout, transpose and kind of memory, and force each kernel in turn. Some have a NaN, an
+infinity or a subnormal number in their data.
 )";
 
 template <class Enum, class Names>
@@ -29,6 +30,21 @@ Enum any_of(Random& random, const Names& names) {
 int64_t any_size(Random& random, int64_t largest) {
   const std::array<int64_t, 4> limits{4, 32, largest, largest};
   return 1 + random.below(limits[random.below(limits.size())]);
+}
+
+// BLAS may multiply an operand by alpha first, which has no room at the ends of the range.
+bool is_extreme(harness::Family family) {
+  return family == harness::Family::kSubnormal || family == harness::Family::kNearOverflow;
+}
+
+template <class T>
+void plant_special_value(Random& random, const View<T>& matrix) {
+  using Limits = std::numeric_limits<Real<T>>;
+  constexpr std::array<Real<T>, 5> kValues{Limits::quiet_NaN(), Limits::infinity(),
+                                           -Limits::infinity(), -0.0, Limits::denorm_min()};
+  const T value(kValues[random.below(kValues.size())]);
+  const int64_t row = random.below(matrix.rows);
+  require(gm_copy(&matrix(row, random.below(matrix.cols)), &value, sizeof value));
 }
 
 Case any_case(Random& random) {
@@ -55,10 +71,7 @@ Case any_case(Random& random) {
   c.alpha = pick(kAlphas);
   c.beta = pick(kBetas);
   if (one_in(3)) c.family = any_of<harness::Family>(random, harness::kFamilyNames);
-  // BLAS may multiply an operand by alpha first, which has no room at the ends of the range.
-  const bool is_extreme =
-      c.family == harness::Family::kSubnormal || c.family == harness::Family::kNearOverflow;
-  if (!is_extreme && one_in(3)) c.alpha.im = pick(kAlphas);
+  if (!is_extreme(c.family) && one_in(3)) c.alpha.im = pick(kAlphas);
   if (one_in(3)) c.beta.im = pick(kAlphas);
   return without_unused_arguments(c);
 }
@@ -122,6 +135,9 @@ class Checker {
       harness::fill(memories[index], index == 2 ? harness::Family::kUniform : c.family,
                     index == 1 ? harness::Operand::kB : harness::Operand::kA,
                     index == 2 ? ~seed : seed, storage[index].view(arrays[index]), c.batch);
+      if (!is_extreme(c.family) && storage[index].elements > 0 && random.below(16) == 0) {
+        plant_special_value(random, storage[index].view(arrays[index]));
+      }
     }
     Call<T>(c, arrays).run();
   }

@@ -1,5 +1,6 @@
 #include "host/verifier.h"
 
+#include <algorithm>
 #include <cmath>
 #include <iomanip>
 #include <limits>
@@ -56,10 +57,11 @@ double magnitude_of(T x) {
 }
 
 template <class T>
-bool acceptable(Wide<T> got, Wide<T> expected, double magnitude, double terms, double alpha) {
+bool acceptable(Wide<T> got, Wide<T> expected, double magnitude, bool has_non_finite_term,
+                double terms, double alpha) {
   using Limits = std::numeric_limits<Real<T>>;
   if (got == expected) return true;
-  if (!std::isfinite(magnitude) && !std::isfinite(magnitude_of(expected))) {
+  if (has_non_finite_term) {
     // Which Inf or NaN is certain only for a real sum that cannot have overflowed in the reference.
     if (std::is_same_v<T, float>)
       return std::isnan(real_part(got)) && std::isnan(real_part(expected));
@@ -82,7 +84,14 @@ Verifier<Problem>::Verifier(const Problem& p)
       alpha_(magnitude_of(p.alpha)),
       terms_(static_cast<double>(shape_of(p).terms())),
       expected_(solve_in<Wide<T>>(p, [](T x) { return Wide<T>(x); })),
-      magnitudes_(solve_in<double>(p, magnitude_of<T>)) {}
+      magnitudes_(solve_in<double>(p, magnitude_of<T>)) {
+  const auto is_finite = [](double x) { return std::isfinite(x); };
+  if (std::all_of(magnitudes_.begin(), magnitudes_.end(), is_finite)) return;
+  taints_ = solve_in<double>(p, [](T x) -> double {
+    if (!std::isfinite(magnitude_of(times(T(0.5), x)))) return NAN;  // its size may overflow
+    return x == T(0) ? 0 : 1;
+  });
+}
 
 template <class Problem>
 void Verifier<Problem>::check(const View<const T>& result, const View<T>& callers) const {
@@ -91,7 +100,8 @@ void Verifier<Problem>::check(const View<const T>& result, const View<T>& caller
     const T got = result.item(item)(i, j);
     const Wide<T> expected =
         callers.region.is_real_at(i, j) ? real_part(expected_[index]) : expected_[index];
-    if (acceptable<T>(Wide<T>(got), expected, magnitudes_[index], terms_, alpha_)) return;
+    const bool tainted = !taints_.empty() && std::isnan(taints_[index]);
+    if (acceptable<T>(Wide<T>(got), expected, magnitudes_[index], tainted, terms_, alpha_)) return;
     fail(GM_VERIFY_FAILED, std::setprecision(std::numeric_limits<Real<T>>::max_digits10),
          "output element [", &callers.item(item)(i, j) - callers.lowest(), "] is ", got,
          ", but the host computes ", expected);

@@ -24,6 +24,8 @@ class Verifier {
   double terms_;  // in each entry
   std::vector<Wide<T>> expected_;
   std::vector<double> magnitudes_;  // |alpha| |A| |B| + |beta| |C|
+  // NaN where a term is not finite. Empty if every magnitude is finite, as then no term can be.
+  std::vector<double> taints_;
 };
 
 }  // namespace gm::host

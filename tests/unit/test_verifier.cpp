@@ -45,6 +45,20 @@ TEST_EACH_TYPE(catches_a_planted_entry) {
   CHECK_CONTAINS(complaint_after<T>([](T) { return Limits::infinity(); }), "[6] is inf");
 }
 
+// Whether a sum overflows depends on its order, but an infinite term leaves no choice.
+TEST(tells_an_overflow_from_an_infinite_term) {
+  for (const double first : {1e308, HUGE_VAL}) {
+    const std::vector<double> a{first, 1e308};
+    const std::vector<double> ones(2, 1);
+    double c = -1e308;
+    const Product<double> p{
+        {1, {a.data(), 1, 2, 1, 1}, {ones.data(), 2, 1, 1, 2}, 1, {&c, 1, 1, 1, 1}}};
+    const host::Verifier<Product<double>> verifier(p);
+    c = 1e308;
+    CHECK_EQUAL(complaint(verifier, p).empty(), std::isfinite(first));
+  }
+}
+
 TEST(catches_a_wrong_imaginary_part) {
   using T = Complex<float>;
   CHECK_EQUAL(complaint_after<T>([](T x) { return x + T(0, 0.001); }), "");
