@@ -1,5 +1,7 @@
 // Problems in the terms of a column-major BLAS, which OpenBLAS and cuBLAS both are.
 #pragma once
+#include <climits>
+#include <cstdlib>
 #include <optional>
 
 #include "core/problem.h"
@@ -55,7 +57,20 @@ std::optional<Gemv<T>> as_gemv(const Product<T>& p) {
   return Gemv<T>{BlasMatrix(column ? p.a : p.b, !column), x.lowest(), x.increment()};
 }
 
-// The same, with only what every BLAS has.
+// cuBLAS gives wrong results for a vector with gaps that spans over 2^31 elements, even in its
+// 64-bit routines, and in gemm too.
+template <class T>
+bool is_far_flung_vector(const View<T>& x) {
+  return (x.rows == 1 || x.cols == 1) && x.increment() != 1 &&
+         std::abs(x.increment()) * (x.size() - 1) > INT_MAX;
+}
+template <class T>
+bool has_far_flung_vector(const Product<T>& p) {
+  return p.is_matrix_vector() &&
+         (is_far_flung_vector(p.a) || is_far_flung_vector(p.b) || is_far_flung_vector(p.c));
+}
+
+// As as_gemv(), with only what every BLAS has.
 template <class T>
 std::optional<Gemv<T>> as_standard_gemv(const Product<T>& p) {
   const std::optional<Gemv<T>> v = as_gemv(p);

@@ -32,7 +32,8 @@ Route gpu_route(const Shape& shape, const Options& options, const Card& card) {
     case Operation::kDot: return {Kernel::kDot, "cuBLAS has no dot product of matrices"};
     case Operation::kProduct: break;
   }
-  if (!shape.suits_cublas) return {Kernel::kAnyProduct, "cuBLAS cannot conjugate this matrix"};
+  if (!shape.suits_cublas)
+    return {Kernel::kAnyProduct, "cuBLAS cannot take this conjugate or increment"};
   if (options.backend == Backend::kCublas) return {Kernel::kCublas, "backend=cublas"};
   if (options.math == Math::kNative) return {Kernel::kCublas, "math=native"};
   if (!card.hopper) return {Kernel::kCublas, "the tensor-core schemes need a Hopper GPU"};
