@@ -1,6 +1,6 @@
 VERSION := $(shell cat VERSION)
 SONAME := libgpumat.so.$(firstword $(subst ., ,$(VERSION)))
-BUILD ?= build
+BUILD ?= build$(if $(PORTABLE),/portable)
 PREFIX ?= /usr/local
 .DEFAULT_GOAL := all
 
@@ -15,7 +15,12 @@ NVCCFLAGS := -O3 --expt-relaxed-constexpr $(addprefix -Xcompiler=,$(HIDDEN) -Wal
   $(if $(WERROR),-Werror=all-warnings)
 HOPPER := -gencode=arch=compute_90a,code=sm_90a
 # Other cards compile the PTX when a kernel is first used.
-PORTABLE := -gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_75,code=compute_75
+ANY_CARD := -gencode=arch=compute_75,code=compute_75
+ifeq ($(PORTABLE),)
+  ANY_CARD += -gencode=arch=compute_90,code=sm_90
+else
+  COMMON += -DGM_PORTABLE
+endif
 
 SOURCES := $(wildcard $(addsuffix /*.cpp,src/api src/core src/host src/staging))
 HARNESS_SOURCES := $(wildcard src/harness/*.cpp src/harness/*.cu)
@@ -53,7 +58,7 @@ $(BUILD)/%.cpp.o: %.cpp VERSION $(TOOLKIT_RECORD)
 $(BUILD)/%.cu.o: %.cu $(TOOLKIT_RECORD)
 	@mkdir -p $(@D)
 	$(call step,nvcc,$<) $(NVCC) $(COMMON) $(NVCCFLAGS) \
-	  $(if $(findstring /tensor/,$<),$(HOPPER),$(PORTABLE)) -c $< -o $@
+	  $(if $(findstring /tensor/,$<),$(HOPPER),$(ANY_CARD)) -c $< -o $@
 
 # nodelete: CUDA cannot be unloaded safely, so dlclose leaves the library in place.
 $(LIBRARY): $(OBJECTS) src/api/exports.map
@@ -111,6 +116,7 @@ define HELP
 make            build $(LIBRARY), the drop-in BLAS and $(COMMAND)
 make demo       multiply two matrices, on the GPU if there is one; show route, speed and error
 make test       build and run the tests
+make sanitize-kernels   run the GPU kernels under compute-sanitizer
 make install    install under PREFIX; `make uninstall` removes the same files
 make dist       put a source tarball in $(DIST); `make deb` and `make wheel` put packages there
 make clean      remove $(BUILD)
@@ -120,6 +126,7 @@ PREFIX=DIR      where to install (default /usr/local); DESTDIR=DIR stages it the
 NVCC=FILE       the CUDA compiler, $(OLDEST_NVCC) or later (default: in CUDA_HOME, PATH or /usr/local/cuda)
 NVCC=           build for the host only
 FC=FILE         the Fortran compiler (default gfortran, if installed); FC= builds no module
+PORTABLE=1      for tests: treat a Hopper GPU as any other card, with kernels from PTX
 BUILD=DIR       where to build (default build)
 WERROR=1        make warnings errors
 V=1             show each command

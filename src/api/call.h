@@ -3,6 +3,7 @@
 #include <array>
 #include <new>
 
+#include "api/default_arithmetic.h"
 #include "gpu/gpu.h"
 
 namespace gm {
@@ -25,6 +26,7 @@ gm_status record_error(const char* routine, gm_status status, const char* messag
 
 template <class Body>
 gm_status guarded(const char* routine, Body body) noexcept {
+  const DefaultArithmetic arithmetic;
   this_thread.error[0] = '\0';
   try {
     body();

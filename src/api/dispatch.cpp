@@ -74,7 +74,9 @@ class Call {
   }
 
  private:
-  bool capturing() const { return queue_ && queue_->capturing(); }
+  bool capturing() const {
+    return queue_ ? queue_->capturing() : gpu::is_capturing(this_thread.stream);
+  }
   bool host_may_take_over() const {
     return caller_takes_host_work() ||
            (!insists_on_gpu(options_) && !residence_.any(Memory::kDevice));
@@ -96,6 +98,13 @@ class Call {
     }
   }
 
+  // A failed GPU has no more work to wait for, and must not stop the host's.
+  void await_earlier_work() const try {
+    if (queue_ && !residence_.all(Memory::kOrdinary)) queue_->wait();
+  } catch (const Failure&) {
+    if (!host_may_take_over() || residence_.any(Memory::kManaged)) throw;
+  }
+
   void compute() {
     gpu::Outcome outcome{route_.kernel};
     if (runs_on_gpu(route_.kernel) && residence_.all(Memory::kDevice)) {
@@ -106,14 +115,16 @@ class Call {
       route_ = staged.route;
       if (staged.left_to_caller) return decline();
       outcome = staged.outcome;
-    } else if (queue_) {
+    } else if (residence_.any(Memory::kDevice)) {
       const staging::HostMirror mirror(*queue_, p_, residence_);
       host::run(route_.kernel, mirror.problem());
       mirror.send_output();
     } else {
+      await_earlier_work();
       host::run(route_.kernel, p_);
     }
-    if (outcome.kernel != route_.kernel) route_ = {outcome.kernel, "too little scratch"};
+    if (outcome.kernel != route_.kernel)
+      route_ = {outcome.kernel, "too little scratch, or no cuBLAS"};
     this_thread.route = route_name(route_.kernel);
     this_thread.receipt = outcome.receipt;
     if (residence_.device >= 0) this_thread.device = residence_.device;
@@ -133,6 +144,7 @@ class Call {
   // The shape is the normal form's, in which a row-major call has m and n, and A and B, swapped.
   void log(const char* routine) const {
     const auto name = [](Memory memory) { return kMemoryNames[static_cast<int>(memory)]; };
+    const NoCancel no_cancel;
     std::fprintf(stderr,
                  "gpumat: %s column-major %c%c m=%" PRId64 " n=%" PRId64 " k=%" PRId64
                  " batch=%" PRId64 " a=%s b=%s c=%s -> %s (%s)\n",
@@ -162,7 +174,9 @@ GM_FOR_EACH_PROBLEM(GM_INSTANTIATE)
 void dispatch(const char* routine, const NothingToDo& /*nothing*/) {
   const Options options = current_options();
   this_thread.route = "host none";
-  if (options.log) std::fprintf(stderr, "gpumat: %s -> host none (nothing to do)\n", routine);
+  if (!options.log) return;
+  const NoCancel no_cancel;
+  std::fprintf(stderr, "gpumat: %s -> host none (nothing to do)\n", routine);
 }
 
 }  // namespace gm

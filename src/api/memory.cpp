@@ -5,6 +5,8 @@
 #include <unordered_set>
 
 #include "api/call.h"
+#include "core/fork.h"
+#include "core/lasting.h"
 #include "staging/pinned_buffer.h"
 
 namespace gm {
@@ -20,11 +22,13 @@ class HostBlocks {
     if (posix_memalign(&block, kAlignment, bytes) != 0) {
       fail(GM_OUT_OF_MEMORY, "the host has no room for ", bytes, " bytes");
     }
+    const NoFork no_fork;
     const std::lock_guard lock(mutex_);
     return *blocks_.insert(block).first;
   }
 
   bool remove(void* block) {
+    const NoFork no_fork;
     const std::lock_guard lock(mutex_);
     if (blocks_.erase(block) == 0) return false;
     std::free(block);
@@ -35,11 +39,6 @@ class HostBlocks {
   std::mutex mutex_;
   std::unordered_set<void*> blocks_;
 };
-
-HostBlocks& host_blocks() {
-  static HostBlocks& blocks = *new HostBlocks;  // never destroyed: calls may come from atexit
-  return blocks;
-}
 
 gpu::Queue thread_queue(int device = -1) { return {this_thread.stream, device, std::nullopt}; }
 
@@ -64,14 +63,14 @@ gm_status gm_malloc(void** pointer, size_t bytes) {
     *pointer = nullptr;
     if (bytes == 0) return;
     *pointer = gpu::why_no_gpu() == nullptr ? gpu::allocate(thread_queue(), bytes)
-                                            : host_blocks().add(bytes);
+                                            : lasting<HostBlocks>().add(bytes);
   });
 }
 
 gm_status gm_free(void* pointer) {
   return guarded(__func__, [&] {
     if (pointer == nullptr) return;
-    if (host_blocks().remove(pointer)) return;
+    if (lasting<HostBlocks>().remove(pointer)) return;
     const gpu::Location location = gpu::locate(pointer);
     if (location.memory != Memory::kDevice) {
       fail(GM_INVALID_ARGUMENT, "pointer = ", pointer,
@@ -87,15 +86,12 @@ gm_status gm_copy(void* to, const void* from, size_t bytes) {
     if (to == nullptr || from == nullptr) {
       fail(GM_INVALID_ARGUMENT, to == nullptr ? "to" : "from", " = NULL, but bytes = ", bytes);
     }
+    const int device = std::max(gpu::locate(to).device, gpu::locate(from).device);
     if (!gpu::cuda_is_started()) {
       std::memmove(to, from, bytes);
       return;
     }
-    const gpu::Queue queue =
-        thread_queue(std::max(gpu::locate(to).device, gpu::locate(from).device));
-    if (queue.capturing()) {
-      fail(GM_INVALID_ARGUMENT, "the stream is being captured, so it cannot be waited for");
-    }
+    const gpu::Queue queue = thread_queue(device);
     queue.wait();
     queue.copy(to, bytes, from, bytes, bytes, 1);
     queue.wait();
@@ -107,7 +103,7 @@ gm_status gm_release_memory(void) {
     if (!gpu::cuda_is_started()) return;
     const gpu::Queue queue = thread_queue(this_thread.device);
     queue.wait();  // queued calls hold their scratch until they end
-    gpu::release_memory();
+    gpu::release_memory(queue);
     staging::release_pinned_buffers(queue);
   });
 }

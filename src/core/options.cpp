@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/failure.h"
+#include "core/lasting.h"
 
 namespace gm {
 namespace {
@@ -111,15 +112,10 @@ struct Settings {
   Setting scratch{"scratch", "GPUMAT_SCRATCH", parse_bytes};
 };
 
-Settings& settings() {
-  static Settings& all = *new Settings;  // never destroyed: calls may come from atexit
-  return all;
-}
-
 }  // namespace
 
 Options current_options() {
-  const Settings& s = settings();
+  const Settings& s = lasting<Settings>();
   return {s.backend.get<Backend>().value_or(Backend::kAuto),
           s.math.get<Math>().value_or(Math::kAuto),
           s.kernel.get<Kernel>(),
@@ -129,7 +125,7 @@ Options current_options() {
 }
 
 void set_option(const char* name, const char* value) {
-  Settings& s = settings();
+  Settings& s = lasting<Settings>();
   const std::array all{&s.backend, &s.math, &s.kernel, &s.log, &s.verify, &s.scratch};
   std::vector<std::string_view> names(all.size());
   std::transform(all.begin(), all.end(), names.begin(), [](Setting* one) { return one->name(); });

@@ -64,7 +64,8 @@ struct View {
   }
   // The element at the lowest address, which is the last one in a vector that runs backwards.
   GM_HOST_DEVICE T* lowest() const {
-    return &(*this)(row_step < 0 ? rows - 1 : 0, col_step < 0 ? cols - 1 : 0);
+    return data + (row_step < 0 ? (rows - 1) * row_step : 0) +
+           (col_step < 0 ? (cols - 1) * col_step : 0);
   }
 };
 

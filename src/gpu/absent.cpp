@@ -12,6 +12,7 @@ namespace {
 Location locate(const void* /*pointer*/) { return {Memory::kOrdinary, -1}; }
 bool driver_is_loaded() { return false; }
 bool cuda_is_started() { return false; }
+bool is_capturing(void* /*stream*/) { return false; }
 const char* why_no_gpu() { return "this libgpumat was built without the CUDA toolkit"; }
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static,readability-named-parameter)
@@ -39,9 +40,9 @@ GM_FOR_EACH_PROBLEM(GM_INSTANTIATE)
 gm_certificate read_certificate(const Queue&, const Receipt&) { refuse(); }
 void* allocate(const Queue&, size_t) { refuse(); }
 void deallocate(const Queue&, void*) { refuse(); }
+void release_memory(const Queue&) { refuse(); }
 // NOLINTEND(readability-convert-member-functions-to-static,readability-named-parameter)
 
-void release_memory() {}
 std::string describe_gpu() { refuse(); }
 std::string describe_cublas() { fail(GM_NO_BACKEND, why_no_gpu()); }
 

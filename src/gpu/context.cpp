@@ -2,8 +2,8 @@
 
 #include <map>
 #include <memory>
-#include <utility>
 
+#include "core/lasting.h"
 #include "gpu/check.h"
 #include "gpu/driver.h"
 
@@ -13,11 +13,19 @@ namespace {
 struct Registry {
   std::mutex mutex;
   std::map<unsigned long long, std::unique_ptr<Context>> contexts;
+  std::map<int, ScratchPool> pools;  // by GPU
 };
 
-Registry& registry() {
-  static Registry& all = *new Registry;  // never destroyed: calls may come from atexit
-  return all;
+Registry& registry() { return lasting<Registry>(); }
+
+// A build with `make PORTABLE=1` takes every card for one that is not Hopper.
+bool is_hopper(const cudaDeviceProp& gpu) {
+#ifdef GM_PORTABLE
+  constexpr bool kPortable = true;
+#else
+  constexpr bool kPortable = false;
+#endif
+  return !kPortable && gpu.major == 9 && gpu.minor == 0;
 }
 
 cudaDeviceProp properties_of(int device) {
@@ -26,27 +34,14 @@ cudaDeviceProp properties_of(int device) {
   return properties;
 }
 
-cudaMemPool_t make_pool(int device, int64_t cap) {
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, device};
-  properties.maxSize = cap;
-  cudaMemPool_t pool = nullptr;
-  check(cudaMemPoolCreate(&pool, &properties), "making the scratch pool");
-  // By default a pool shrinks at every synchronisation, and growing it again takes milliseconds.
-  uint64_t keep = UINT64_MAX;
-  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep),
-        "making the scratch pool");
-  return pool;
-}
-
 }  // namespace
 
 Context::Context() {
   check(cudaGetDevice(&device_), "finding the current GPU");
   const cudaDeviceProp properties = properties_of(device_);
-  card_ = {properties.major == 9 && properties.minor == 0, properties.multiProcessorCount,
+  card_ = {is_hopper(properties), properties.multiProcessorCount,
            static_cast<int64_t>(properties.totalGlobalMem)};
+  scratch_pool_ = &registry().pools.try_emplace(device_, device_).first->second;
 }
 
 // A context's id, unlike its address, is never used again.
@@ -63,29 +58,6 @@ Context* Context::current() {
   return last = context.get();
 }
 
-void* Context::take_scratch(int64_t bytes, int64_t cap, cudaStream_t stream) {
-  const std::lock_guard lock(mutex_);
-  if (pool_ == nullptr || cap != pool_cap_) {
-    // CUDA keeps a destroyed pool until what was taken from it has been given back.
-    if (pool_ != nullptr) cudaMemPoolDestroy(std::exchange(pool_, nullptr));
-    pool_ = make_pool(device_, cap);
-    pool_cap_ = cap;
-  }
-  void* data = nullptr;
-  const cudaError_t error = cudaMallocFromPoolAsync(&data, bytes, pool_, stream);
-  if (error == cudaErrorMemoryAllocation) {
-    cudaGetLastError();
-    return nullptr;
-  }
-  check(error, "taking scratch memory");
-  return data;
-}
-
-void Context::trim_scratch() {
-  const std::lock_guard lock(mutex_);
-  if (pool_ != nullptr) cudaMemPoolDestroy(std::exchange(pool_, nullptr));
-}
-
 void Context::allow_shared_memory(const void* kernel, size_t bytes) {
   const std::lock_guard lock(mutex_);
   if (kernels_with_shared_memory_.count(kernel) != 0) return;
@@ -95,12 +67,10 @@ void Context::allow_shared_memory(const void* kernel, size_t bytes) {
   kernels_with_shared_memory_.insert(kernel);
 }
 
-void release_memory() {
-  if (!cuda_is_started()) return;
+void release_memory(const Queue& queue) {
+  queue.context().cublas_handles().destroy_idle();
   const std::lock_guard lock(registry().mutex);
-  for (const auto& [id, context] : registry().contexts) {
-    if (context) context->trim_scratch();
-  }
+  for (auto& [device, pool] : registry().pools) pool.release();
 }
 
 std::string describe_gpu() {

@@ -7,6 +7,7 @@
 
 #include "gpu/cublas.h"
 #include "gpu/gpu.h"
+#include "gpu/scratch_pool.h"
 
 namespace gm::gpu {
 
@@ -18,23 +19,19 @@ class Context {
   int device() const { return device_; }
   const Card& card() const { return card_; }
   CublasHandles& cublas_handles() { return cublas_handles_; }
-
-  // Null if there is no room under the cap or on the card.
-  void* take_scratch(int64_t bytes, int64_t cap, cudaStream_t stream);
-  void trim_scratch();
+  ScratchPool& scratch_pool() const { return *scratch_pool_; }
 
   // A kernel gets more than 48 KiB of shared memory only on request, once in each context.
   void allow_shared_memory(const void* kernel, size_t bytes);
 
  private:
-  Context();
+  Context();  // under the lock of the list of contexts
 
   int device_ = 0;
   Card card_;
   CublasHandles cublas_handles_;
+  ScratchPool* scratch_pool_ = nullptr;
   std::mutex mutex_;
-  cudaMemPool_t pool_ = nullptr;
-  int64_t pool_cap_ = 0;
   std::unordered_set<const void*> kernels_with_shared_memory_;
 };
 

@@ -19,6 +19,19 @@ const SharedLibrary& library() {
   return cublas;
 }
 
+// Looks only once, as each look searches the disk.
+bool is_installed() {
+  static const bool found = [] {
+    try {
+      library();
+      return true;
+    } catch (const Failure&) {
+      return false;
+    }
+  }();
+  return found;
+}
+
 #define GM_CUBLAS_FUNCTION(name) library().function<decltype(name)>(#name)
 
 struct Common {
@@ -161,7 +174,8 @@ CublasHandles::Handle CublasHandles::borrow(const Queue& queue) {
   }
   Handle handle{nullptr, id};
   const cublasStatus_t status = common().create(&handle.cublas);
-  if (status == CUBLAS_STATUS_ALLOC_FAILED) return {};
+  // A full GPU gives either.
+  if (status == CUBLAS_STATUS_ALLOC_FAILED || status == CUBLAS_STATUS_NOT_INITIALIZED) return {};
   check(status, "starting");
   common().set_stream(handle.cublas, queue.stream());  // fails only for a null handle
   dedicated_ += id ? 1 : 0;
@@ -184,6 +198,7 @@ void CublasHandles::destroy_idle() {
 
 template <class T>
 bool cublas_multiply(Queue& queue, const Product<T>& p) {
+  if (!is_installed()) return false;
   static const Routines<T> cublas;
   const BorrowedHandle handle(queue);
   if (handle.get() == nullptr) return false;

@@ -34,7 +34,8 @@ class CublasHandles {
   int dedicated_ = 0;
 };
 
-// Returns false, having queued nothing, if the GPU is too full for cuBLAS to start.
+// Returns false, having queued nothing, if cuBLAS is missing or the GPU is too full for it to
+// start.
 template <class T>
 bool cublas_multiply(Queue& queue, const Product<T>& p);
 

@@ -4,23 +4,32 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 
+#include "core/fork.h"
+#include "core/lasting.h"
 #include "gpu/gpu.h"
 
 namespace gm::gpu {
 namespace {
 
-// CUDA does not survive a fork once it has been started.
+constexpr const char* kForked = "CUDA cannot be used after a fork";
+
+// CUDA does not survive a fork once it has been started, or while it is starting.
+std::atomic<int> threads_starting_cuda{0};
 std::atomic<bool> started_before_fork{false};
 std::atomic<bool> is_forked_child{false};
 [[gnu::constructor]] void watch_for_forks() {
-  pthread_atfork([] { started_before_fork = cuda_is_started(); }, nullptr,
-                 [] { is_forked_child = is_forked_child || started_before_fork; });
+  pthread_atfork([] { started_before_fork = threads_starting_cuda > 0 || cuda_is_started(); },
+                 nullptr, [] { is_forked_child = is_forked_child || started_before_fork; });
 }
 
 unsigned long long libraries_loaded_so_far() {
+  const NoFork no_fork;  // a child does not reset the lock on the loader's list
   unsigned long long count = 0;
   dl_iterate_phdr(
       [](dl_phdr_info* info, size_t /*size*/, void* out) {
@@ -31,21 +40,29 @@ unsigned long long libraries_loaded_so_far() {
   return count;
 }
 
-template <class Function>
-bool find(void* library, const char* name, Function& function) {
-  function = reinterpret_cast<Function>(dlsym(library, name));
-  return function != nullptr;
-}
+void* open_loaded_driver() { return dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD); }
+
+struct FoundDriver : Driver {
+  template <class Function>
+  bool find(const char* name, Function& function) {
+    function = reinterpret_cast<Function>(dlsym(library, name));
+    return function != nullptr;
+  }
+
+  void* library = open_loaded_driver();
+  bool complete =
+      find("cuPointerGetAttributes", pointer_attributes) &&
+      find("cuCtxGetCurrent", current_context) && find("cuCtxGetDevice", current_device) &&
+      find("cuCtxPushCurrent_v2", push_context) && find("cuCtxPopCurrent_v2", pop_context) &&
+      find("cuDevicePrimaryCtxRetain", retain_primary) &&
+      find("cuDevicePrimaryCtxRelease_v2", release_primary) && find("cuCtxGetId", context_id) &&
+      find("cuStreamIsCapturing", is_capturing);
+};
 
 const Driver* look_for_driver() {
-  void* library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  if (library == nullptr) return nullptr;
-  static Driver driver;
-  static const bool complete = find(library, "cuPointerGetAttributes", driver.pointer_attributes) &&
-                               find(library, "cuCtxGetCurrent", driver.current_context) &&
-                               find(library, "cuCtxSetCurrent", driver.set_context) &&
-                               find(library, "cuCtxGetId", driver.context_id);
-  return complete ? &driver : nullptr;
+  if (open_loaded_driver() == nullptr) return nullptr;
+  const FoundDriver& driver = lasting<FoundDriver>();
+  return driver.complete ? &driver : nullptr;
 }
 
 const char* start_cuda() {
@@ -56,6 +73,28 @@ const char* start_cuda() {
   int devices = 0;
   const cudaError_t error = cudaGetDeviceCount(&devices);
   return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
+}
+
+struct Start {
+  Start() {
+    const NoCancel no_cancel;
+    ++threads_starting_cuda;
+    why_failed = start_cuda();
+    --threads_starting_cuda;
+  }
+  const char* why_failed;
+};
+
+// For when the driver can no longer tell. Taking GPU memory for ordinary would end in a fault, so
+// the kernel is asked to read a byte of it.
+Location require_ordinary(const void* pointer, const char* why) {
+  char byte = 0;
+  const iovec to{&byte, 1};
+  const iovec from{const_cast<void*>(pointer), 1};
+  if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 && errno == EFAULT) {
+    fail(GM_DEVICE_ERROR, "the array at ", pointer, " is not in host memory, and ", why);
+  }
+  return {Memory::kOrdinary, -1};
 }
 
 }  // namespace
@@ -77,7 +116,7 @@ const Driver* loaded_driver() {
   return driver;
 }
 
-bool driver_is_loaded() { return loaded_driver() != nullptr; }
+bool driver_is_loaded() { return is_forked_child || loaded_driver() != nullptr; }
 
 bool cuda_is_started() {
   const Driver* driver = loaded_driver();
@@ -85,13 +124,18 @@ bool cuda_is_started() {
   return driver != nullptr && driver->current_context(&context) == CUDA_SUCCESS;
 }
 
-const char* why_no_gpu() {
-  if (is_forked_child) return "CUDA cannot be used after a fork";
-  static const char* const reason = start_cuda();
-  return reason;
+bool is_capturing(void* stream) {
+  const Driver* driver = stream == nullptr ? nullptr : loaded_driver();
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return driver != nullptr &&
+         driver->is_capturing(static_cast<CUstream>(stream), &status) == CUDA_SUCCESS &&
+         status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
+const char* why_no_gpu() { return is_forked_child ? kForked : lasting<Start>().why_failed; }
+
 Location locate(const void* pointer) {
+  if (is_forked_child) return require_ordinary(pointer, kForked);
   const Driver* driver = loaded_driver();
   if (driver == nullptr) return {Memory::kOrdinary, -1};
   unsigned type = 0;
@@ -100,10 +144,13 @@ Location locate(const void* pointer) {
   std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
                    CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
   std::array<void*, 3> values{&type, &managed, &device};
-  // This fails before CUDA is started, when every pointer is ordinary.
   const CUresult result = driver->pointer_attributes(names.size(), names.data(), values.data(),
                                                      reinterpret_cast<CUdeviceptr>(pointer));
-  if (result != CUDA_SUCCESS) return {Memory::kOrdinary, -1};
+  if (result == CUDA_ERROR_NOT_INITIALIZED) return {Memory::kOrdinary, -1};
+  if (result != CUDA_SUCCESS) {
+    return require_ordinary(
+        pointer, result == CUDA_ERROR_DEINITIALIZED ? "CUDA has shut down" : "CUDA has failed");
+  }
   if (managed != 0) return {Memory::kManaged, -1};
   if (type == CU_MEMORYTYPE_DEVICE) return {Memory::kDevice, device};
   return {type == CU_MEMORYTYPE_HOST ? Memory::kPinned : Memory::kOrdinary, -1};

@@ -5,10 +5,10 @@
 #include <string>
 
 #include "core/failure.h"
+#include "core/no_cancel.h"
 #include "core/options.h"
 #include "core/shape.h"
 
-struct CUctx_st;
 struct CUstream_st;
 
 namespace gm::gpu {
@@ -20,8 +20,10 @@ struct Location {
 
 // These never start CUDA. Until the driver is loaded, all memory is ordinary.
 bool driver_is_loaded();
+// Fails for GPU memory that has outlived CUDA, in a forked child or at exit.
 Location locate(const void* pointer);
 bool cuda_is_started();
+bool is_capturing(void* stream);
 
 // Why no GPU can be used, or null if one can. The first call starts CUDA.
 const char* why_no_gpu();
@@ -45,7 +47,7 @@ class Queue {
   // What the cap leaves after this call's own Scratch objects.
   int64_t scratch_left() const { return scratch_cap_ - scratch_held_; }
 
-  void wait() const;
+  void wait() const;  // refused during a capture, which it would end
   // Queues a copy, in any direction, of `count` runs of `bytes` that lie a pitch apart.
   void copy(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t bytes,
             size_t count) const;
@@ -54,12 +56,12 @@ class Queue {
   friend class Scratch;
   void restore() noexcept;
 
+  NoCancel no_cancel_;
   CUstream_st* stream_;
-  CUctx_st* callers_context_ = nullptr;
-  bool switched_context_ = false;
+  bool pushed_context_ = false;
   Context* context_ = nullptr;
   bool capturing_ = false;
-  int callers_capture_mode_ = 0;
+  std::optional<int> callers_capture_mode_;
   int64_t scratch_cap_ = 0;
   int64_t scratch_held_ = 0;
 };
@@ -104,8 +106,8 @@ gm_certificate read_certificate(const Queue& queue, const Receipt& receipt);
 
 void* allocate(const Queue& queue, size_t bytes);
 void deallocate(const Queue& queue, void* pointer);
-// Gives back the scratch that is not in use, on every GPU.
-void release_memory();
+// Gives back what is not in use: every GPU's scratch, and the cuBLAS workspaces of this context.
+void release_memory(const Queue& queue);
 
 // Each fails with the reason if its subject is missing.
 std::string describe_gpu();

@@ -13,24 +13,35 @@ int exchange_capture_mode(int mode) {
   return exchanged;
 }
 
+// The runtime has the same numbers for its errors.
+void check(CUresult result, const char* doing) {
+  gpu::check(static_cast<cudaError_t>(result), doing);
+}
+
 }  // namespace
 
+// Any call of the runtime makes some context current, so the driver is asked until ours is.
 Queue::Queue(void* stream, int device, std::optional<int64_t> scratch_cap)
     : stream_(static_cast<cudaStream_t>(stream)) {
   if (const char* reason = why_no_gpu()) fail(GM_NO_BACKEND, "no GPU: ", reason);
   const Driver& driver = *loaded_driver();
-  // A first call makes pools and handles, which a capture on any thread would otherwise forbid.
-  callers_capture_mode_ = exchange_capture_mode(cudaStreamCaptureModeRelaxed);
   try {
     context_ = Context::current();
     if (context_ == nullptr || (device >= 0 && device != context_->device())) {
-      driver.current_context(&callers_context_);
-      switched_context_ = true;
-      if (device < 0) check(cudaGetDevice(&device), "finding the current GPU");
-      check(cudaSetDevice(device), "selecting the GPU");
+      if (device < 0 && driver.current_device(&device) != CUDA_SUCCESS) device = 0;
+      CUcontext primary = nullptr;
+      check(driver.retain_primary(&primary, device), "starting the GPU");
+      check(driver.push_context(primary), "selecting the GPU");
+      pushed_context_ = true;
+      check(cudaSetDevice(device), "selecting the GPU");  // the runtime keeps it alive from now on
+      driver.release_primary(device);
+      unsigned long long id = 0;
+      check(driver.context_id(nullptr, &id), "selecting the GPU");
       context_ = Context::current();
       if (context_ == nullptr) fail(GM_DEVICE_ERROR, "the current CUDA context is not usable");
     }
+    // A first call makes pools and handles, which a capture on any thread would otherwise forbid.
+    callers_capture_mode_ = exchange_capture_mode(cudaStreamCaptureModeRelaxed);
     if (stream_ != nullptr) {  // the legacy stream cannot be captured
       cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
       check(cudaStreamIsCapturing(stream_, &capture), "examining the stream");
@@ -46,13 +57,19 @@ Queue::Queue(void* stream, int device, std::optional<int64_t> scratch_cap)
 Queue::~Queue() { restore(); }
 
 void Queue::restore() noexcept {
-  exchange_capture_mode(callers_capture_mode_);
-  if (switched_context_) loaded_driver()->set_context(callers_context_);
+  if (callers_capture_mode_) exchange_capture_mode(*callers_capture_mode_);
+  CUcontext ours = nullptr;
+  if (pushed_context_) loaded_driver()->pop_context(&ours);
 }
 
 const Card& Queue::card() const { return context_->card(); }
 
-void Queue::wait() const { check(cudaStreamSynchronize(stream_), "waiting for the stream"); }
+void Queue::wait() const {
+  if (capturing_) {
+    fail(GM_INVALID_ARGUMENT, "the stream is being captured, so it cannot be waited for");
+  }
+  check(cudaStreamSynchronize(stream_), "waiting for the stream");
+}
 
 void Queue::copy(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t bytes,
                  size_t count) const {
@@ -72,7 +89,7 @@ void Queue::copy(void* to, size_t to_pitch, const void* from, size_t from_pitch,
 
 Scratch::Scratch(Queue& queue, int64_t bytes) : queue_(queue), bytes_(bytes) {
   if (bytes == 0 || bytes > queue.scratch_left()) return;
-  data_ = queue.context().take_scratch(bytes, queue.scratch_cap_, queue.stream());
+  data_ = queue.context().scratch_pool().take(bytes, queue.scratch_cap_, queue);
   if (data_ != nullptr) queue.scratch_held_ += bytes;
 }
 
@@ -82,12 +99,12 @@ Scratch::~Scratch() {
   queue_.scratch_held_ -= bytes_;
 }
 
-void* allocate(const Queue& /*queue*/, size_t bytes) {
+void* allocate(const Queue& queue, size_t bytes) {
   void* pointer = nullptr;
   if (cudaMalloc(&pointer, bytes) == cudaSuccess) return pointer;
   // The caller's arrays matter more than idle scratch.
   cudaGetLastError();
-  release_memory();
+  release_memory(queue);
   check(cudaMalloc(&pointer, bytes), text("allocating ", bytes, " bytes").c_str());
   return pointer;
 }

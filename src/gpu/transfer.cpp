@@ -3,6 +3,7 @@
 #include <list>
 #include <mutex>
 
+#include "core/lasting.h"
 #include "gpu/check.h"
 
 namespace gm::gpu {
@@ -22,10 +23,7 @@ struct States {
   std::list<SideStream::State> all;
 };
 
-States& states() {
-  static States& shared = *new States;  // never destroyed: calls may come from atexit
-  return shared;
-}
+States& states() { return lasting<States>(); }
 
 SideStream::State& borrow(const Context& context) {
   const std::lock_guard lock(states().mutex);

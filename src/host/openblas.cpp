@@ -1,6 +1,5 @@
 #include "host/openblas.h"
 
-#include <pthread.h>
 #include <semaphore.h>
 
 #include <algorithm>
@@ -8,16 +7,22 @@
 #include <cstdlib>
 
 #include "core/blas_form.h"
+#include "core/fork.h"
+#include "core/lasting.h"
+#include "core/no_cancel.h"
 #include "core/shared_library.h"
 
 namespace gm::host {
 namespace {
 
-const SharedLibrary& library() {
-  static const SharedLibrary openblas("libopenblas.so.0",
-                                      "install OpenBLAS (on Debian or Ubuntu: libopenblas0)");
-  return openblas;
-}
+struct OpenBlas : SharedLibrary {
+  OpenBlas()
+      : SharedLibrary("libopenblas.so.0", "install OpenBLAS (on Debian or Ubuntu: libopenblas0)") {
+    guard_fork_handlers();  // its own stops its threads, and so hangs any call that is using them
+  }
+};
+
+const SharedLibrary& library() { return lasting<OpenBlas>(); }
 
 // CBLAS takes real scalars by value, and complex ones by address.
 template <class T>
@@ -50,6 +55,8 @@ struct Routines {
 class Admission {
  public:
   Admission() {
+    if (sem_trywait(&seats()) == 0) return;
+    const NoCancel no_cancel;
     while (sem_wait(&seats()) != 0) {
     }  // a signal interrupted the wait
   }
@@ -58,15 +65,13 @@ class Admission {
   Admission& operator=(const Admission&) = delete;
 
  private:
-  static sem_t& seats() {
-    constexpr unsigned kSeats = 24;
-    static sem_t free_seats;
-    constexpr auto kFreeAll = [] { sem_init(&free_seats, 0, kSeats); };
-    // The threads that held seats do not exist in a forked child.
-    [[maybe_unused]] static const int once =
-        (kFreeAll(), pthread_atfork(nullptr, nullptr, kFreeAll));
-    return free_seats;
-  }
+  struct Seats {
+    Seats() { sem_init(&free, 0, 24); }
+    sem_t free{};
+  };
+  static sem_t& seats() { return lasting<Seats>().free; }
+
+  NoFork no_fork_;
 };
 
 // OpenBLAS takes 32-bit sizes and steps, and finds the far end of a vector in 32 bits too.
@@ -87,8 +92,7 @@ int flag(BlasOp op) { return GM_NO_TRANS + static_cast<int>(op); }
 
 template <class T>
 const Routines<T>& routines() {
-  static const Routines<T> all;
-  return all;
+  return lasting<Routines<T>>();
 }
 
 // Inlined into the recursion below, it would be compiled as a rare case, for size.
@@ -143,6 +147,7 @@ void openblas_multiply(const Product<T>& p) {
     openblas_multiply(p.block(0, 0, 0, m, n, k / 2));
     openblas_multiply(p.block(0, 0, k / 2, m, n, k - k / 2));
   } else {
+    routines<T>();  // loading it registers fork handlers, which no fork may be waiting on
     const Admission admission;
     for_each_piece(p, multiply_rectangle<T>, multiply_square<T>);
   }
