@@ -27,9 +27,17 @@ $(BUILD)/tests/api-tests: $(API_OBJECTS) $(HARNESS) | $(LIBRARY)
 $(BUILD)/tests/staging-tests: $(STAGING_OBJECTS) $(call objects_of,src/core/*.cpp src/host/*.cpp src/staging/*.cpp)
 	$(CXX) $(LDFLAGS) $^ -lcmocka -ldl -pthread -o $@
 
-.PHONY: test test-programs
+MOCK_DRIVER := $(BUILD)/tests/mock/libcuda.so.1
+$(MOCK_DRIVER): tests/cuda/mock_driver.cpp tests/cuda/mock_driver.h
+	@mkdir -p $(@D)
+	$(CXX) -shared -fPIC -Wl,-soname,$(@F) -Itests $(CUDA_INCLUDES) $(WARNINGS) $< -o $@
+$(BUILD)/tests/api-tests: | $(if $(NVCC),$(MOCK_DRIVER))
+
+.PHONY: test test-programs sanitize-kernels
 test-programs: $(BUILD)/tests/unit-tests $(BUILD)/tests/api-tests $(BUILD)/tests/staging-tests $(COMMAND)
 test: test-programs
 	tests/run.sh $(BUILD)
+sanitize-kernels: $(BUILD)/tests/api-tests
+	tests/sanitize-kernels.sh $(BUILD)
 
 -include $(TEST_OBJECTS:.o=.d)

@@ -1,4 +1,5 @@
 // Tests that measure or use up the GPU's free memory, and so need it to themselves.
+#include "support/child.h"
 #include "support/constant.h"
 #include "support/large.h"
 
@@ -48,6 +49,29 @@ SLOW_TEST(calls_finish_on_a_full_gpu) {
   }
   const double error = on_device.error(exact);
   CHECK(error <= kErrorOnNormalData, "E = ", error, " on ", gm_last_route());
+}
+
+// Not even the kernels or cuBLAS have been loaded.
+CHILD(make_first_calls_on_a_full_gpu) {
+  constexpr int64_t kSize = 2048;
+  const Constant<double> ones(Memory::kDevice, kSize * kSize, 1);
+  const Constant<double> c(Memory::kDevice, kSize * kSize, 0);
+  {
+    const harness::Buffer ballast(Memory::kDevice, free_bytes() - 8 * kMiB);
+    check_product_of_ones<double>(Memory::kOrdinary, kSize);
+    for (const int64_t size : {int64_t{500}, kSize}) {
+      const gm_status outcome = square_product(size, ones.data(), ones.data(), c.data());
+      CHECK(outcome == GM_SUCCESS || outcome == GM_OUT_OF_MEMORY, gm_last_error());
+      if (outcome == GM_SUCCESS) c.check(0, size * size, static_cast<double>(size));
+    }
+  }
+  check_product_of_ones<double>(Memory::kDevice, 500);
+  CHECK_CONTAINS(gm_last_route(), "gpu ");
+}
+
+SLOW_TEST(a_first_call_on_a_full_gpu_does_no_lasting_harm) {
+  require_gpu();
+  run_child("make_first_calls_on_a_full_gpu");
 }
 
 }  // namespace

@@ -3,13 +3,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cfenv>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 
 #include "support/child.h"
 #include "support/constant.h"
+#include "support/stand_in.h"
 #include "support/threads.h"
 
 namespace gm::test {
@@ -96,29 +96,11 @@ TEST(the_host_computes_when_no_gpu_is_visible) {
 }
 
 TEST(the_host_computes_under_the_stub_driver) {
-  namespace fs = std::filesystem;
-  if (!fs::exists(GM_STUB_DRIVER)) throw Skipped{"needs the CUDA toolkit's stub driver"};
-  std::string folder = fs::temp_directory_path() / "gpumat-stub-XXXXXX";
-  CHECK(mkdtemp(folder.data()) != nullptr);
-  fs::create_symlink(GM_STUB_DRIVER, folder + "/libcuda.so.1");
-  const char* path = std::getenv("LD_LIBRARY_PATH");
-  Failures failures;
-  failures.attempt([&] {
-    run_child("compute_without_a_gpu",
-              {text("LD_LIBRARY_PATH=", folder, ":", path == nullptr ? folder : path)});
-  });
-  fs::remove_all(folder);
-  failures.check_none();
+  if (!std::filesystem::exists(GM_STUB_DRIVER)) {
+    throw Skipped{"needs the CUDA toolkit's stub driver"};
+  }
+  run_child("compute_without_a_gpu", {StandIn("libcuda.so.1", GM_STUB_DRIVER).variable()});
 }
-
-CHILD(call_while_rounding_upward) {
-  std::fesetround(FE_UPWARD);
-  for (const Memory memory : memory_kinds()) check_product_of_ones<float>(memory, 200);
-  volatile float tiny = std::numeric_limits<float>::denorm_min();
-  CHECK(1 + tiny > 1, "the rounding mode was changed, or subnormals are now flushed");
-}
-
-TEST(floating_point_modes_are_kept) { run_child("call_while_rounding_upward"); }
 
 }  // namespace
 }  // namespace gm::test

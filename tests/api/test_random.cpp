@@ -155,11 +155,13 @@ void check_certificate(const Case& call) {
 
 class Sweep {
  public:
-  explicit Sweep(Steering steering) : steering_(std::move(steering)) {}
+  // A sample is few and small enough for compute-sanitizer.
+  Sweep(Steering steering, bool is_sample)
+      : steering_(std::move(steering)), is_sample_(is_sample) {}
 
   void run() {
     if (steering_.needs_gpu) require_gpu();
-    if (is_scheme(steering_.value) || steering_.value == "fp64-tiles") require_hopper();
+    if (forces_tensor_kernel()) require_hopper();
     const Option option(steering_.option, steering_.value);
     for (const Region& region : kRegions) {
       if (!region.for_host && !steering_.needs_gpu) continue;
@@ -170,23 +172,36 @@ class Sweep {
       }
     }
     failures_.check_none();
-    constexpr int kFairShare = 20;
-    CHECK(hits_ >= kFairShare, "it ran only ", hits_, " times, so kRegions needs a region for it");
+    const int fair_share = is_sample_ ? 4 : 20;
+    CHECK(hits_ >= fair_share, "it ran only ", hits_, " times, so kRegions needs a region for it");
   }
 
  private:
   bool forces_kernel() const { return std::string(steering_.option) == "kernel"; }
+  bool forces_tensor_kernel() const {
+    return is_scheme(steering_.value) || steering_.value == "fp64-tiles";
+  }
+
+  int cases_in(const Region& region, Type type) const {
+    const bool is_complex = harness::is_complex(type);
+    if (!is_sample_)
+      return ceil_div(region.cases, (forces_kernel() ? 1 : 3) * (is_complex ? 2 : 1));
+    if (!forces_tensor_kernel()) return region.for_host ? (is_complex ? 1 : 2) : 0;
+    return region.for_host || region.routine == Routine::kBatch ? 0 : 1;
+  }
 
   // A forced kernel leaves what it cannot do to others, so a few cases find out whether it serves
   // this region. Backends use the same kernels again, and get fewer cases.
   void visit(const Region& region, Type type) {
     constexpr int kProbes = 2;
     const int hits_before = hits_;
-    const int cases =
-        ceil_div(region.cases, (forces_kernel() ? 1 : 3) * (harness::is_complex(type) ? 2 : 1));
+    const int cases = cases_in(region, type);
     for (int done = 0; done < cases; ++done) {
       if (done >= kProbes && hits_ == hits_before) return;
       Case call = dice_.draw(region, type);
+      if (is_sample_ && forces_tensor_kernel()) {
+        for (int64_t* size : {&call.m, &call.n, &call.k}) *size = 100 + *size % 180;
+      }
       if (steering_.value == "scale" && !is_dot(call.routine)) call.alpha = 0;
       failures_.attempt([&] { check(call); });
     }
@@ -202,6 +217,7 @@ class Sweep {
   }
 
   Steering steering_;
+  bool is_sample_;
   Dice dice_{std::hash<std::string>()(steering_.name())};
   int hits_ = 0;
   Failures failures_;
@@ -211,7 +227,10 @@ class Sweep {
 const bool added = [] {
   for (const Steering& steering : every_steering()) {
     add_test("random-" + steering.name(), "agrees_with_openblas",
-             [steering] { Sweep(steering).run(); });
+             [steering] { Sweep(steering, false).run(); });
+    if (steering.needs_gpu && contains(steering.name(), "kernel-") && steering.value != "cublas") {
+      add_test("sample", steering.value, [steering] { Sweep(steering, true).run(); });
+    }
   }
   return true;
 }();

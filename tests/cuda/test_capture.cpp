@@ -2,7 +2,9 @@
 #include "cuda/runtime.h"
 #include "support/array.h"
 #include "support/child.h"
+#include "support/every_route.h"
 #include "support/large.h"
+#include "support/threads.h"
 
 namespace gm::test {
 namespace {
@@ -26,8 +28,9 @@ class Graph {
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
 
+  void launch(cudaStream_t stream) const { CHECK_CUDA(cudaGraphLaunch(runnable_, stream)); }
   void replay() const {
-    CHECK_CUDA(cudaGraphLaunch(runnable_, stream_.get()));
+    launch(stream_.get());
     stream_.wait();
   }
 
@@ -97,6 +100,66 @@ TEST_EACH_TYPE(hadamard_and_dot) {
   }
 }
 
+// Each launch adds A B to C. The second shape makes kernels split their sums.
+template <class T>
+void check_life_of_graph(int64_t size, int64_t k, const char* cap) {
+  const Doing doing("m=n=", size, " k=", k);
+  const Constant<T> ones(Memory::kDevice, size * k, 1);
+  const Constant<T> c(Memory::kDevice, size * size, 0);
+  const auto add_product = [&] {
+    CHECK_SUCCESS(gemm<T>(kRows, kN, kT, size, size, k, 1, ones.data(), k, ones.data(), k, 1,
+                          c.data(), size));
+  };
+  const OwnStream stream;
+  std::optional<Option> scratch(std::in_place, "scratch", cap);
+  const Graph graph(stream, add_product);
+  graph.launch(stream.get());
+  graph.launch(stream.get());
+  scratch.emplace("scratch", "100M");
+  add_product();
+  CHECK_SUCCESS(gm_release_memory());
+  graph.launch(nullptr);
+  c.check_all(static_cast<T>(4 * k));
+}
+
+TEST_EACH_TYPE(a_graph_outlives_the_scratch_and_runs_on_any_stream) {
+  require_gpu();
+  for (const Steering& steering : every_steering()) {
+    if (!steering.needs_gpu) continue;
+    const Option option(steering.option, steering.value);
+    for (const char* cap : {"", "0"}) {
+      check_life_of_graph<T>(600, 500, cap);
+      check_life_of_graph<T>(8, 30000, cap);
+    }
+  }
+}
+
+CHILD(call_beside_a_capture) {
+  const Constant<float> x(Memory::kDevice, 2, 3);
+  const Constant<float> ones(Memory::kDevice, 300 * 300, 1);
+  const Constant<float> c(Memory::kDevice, 300 * 300, 0);
+  const OwnStream other;
+  const OwnStream stream;
+  const Graph graph(stream, [&] {
+    on_threads(1, [&](int /*index*/) {
+      gm_set_stream(other.get());
+      check_every_route(Memory::kOrdinary);
+      const Option backend("backend", "cublas");
+      CHECK_SUCCESS(square_product(300, ones.data(), ones.data(), c.data()));
+      CHECK_SUCCESS(gm_synchronize());
+    });
+    CHECK_SUCCESS(square_product(1, x.data(), x.data(), x.data() + 1));
+  });
+  graph.replay();
+  x.check(1, 2, 9);
+  c.check_all(300);
+}
+
+TEST(other_threads_calls_leave_a_capture_alone) {
+  require_gpu();
+  run_child("call_beside_a_capture");
+}
+
 TEST(host_operands_are_refused_and_the_capture_goes_on) {
   require_gpu();
   const Array<float> a(Memory::kDevice, 1, 3);
@@ -105,6 +168,10 @@ TEST(host_operands_are_refused_and_the_capture_goes_on) {
   const OwnStream stream;
   const Graph graph(stream, [&] {
     CHECK_REFUSED(gm_sgedot(kRows, 1, 1, a.data(), 1, a.data(), 1, on_host.data()), "captured");
+    CHECK_REFUSED(gm_shad(kRows, kN, kN, 1, 1, 0, nullptr, 1, nullptr, 1, 2, on_host.data(), 1),
+                  "captured");
+    CHECK_REFUSED(gm_synchronize(), "captured");
+    CHECK_REFUSED(gm_release_memory(), "captured");
     CHECK_REFUSED(gm_copy(on_host.data(), a.data(), sizeof(float)), "captured");
     CHECK_SUCCESS(gm_sgedot(kRows, 1, 1, a.data(), 1, a.data(), 1, on_device.data()));
   });

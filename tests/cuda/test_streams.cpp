@@ -5,7 +5,7 @@
 #include <future>
 #include <thread>
 
-#include "cuda/runtime.h"
+#include "cuda/small_kernels.h"
 #include "support/child.h"
 #include "support/constant.h"
 #include "support/large.h"
@@ -99,6 +99,69 @@ TEST(the_stream_is_the_threads_own) {
   const OwnStream stream;
   on_threads(1, [](int /*index*/) { CHECK(gm_get_stream() == nullptr); });
   CHECK(gm_get_stream() == stream.get());
+}
+
+// The handles are the same numbers on every thread, though one of them names different streams.
+TEST_EACH_TYPE(the_special_stream_handles_work) {
+  require_gpu();
+  for (const std::string kernel : {"cublas", "auto", "fp16-split", "int8-residue"}) {
+    const Option option("kernel", kernel);
+    on_threads(12, [](int index) {
+      gm_set_stream(index % 3 == 0 ? cudaStreamLegacy : cudaStreamPerThread);
+      constexpr int64_t kTerms = 20000;  // so that a workspace is needed
+      const int64_t size = 16 + index;
+      const Constant<T> twos(Memory::kDevice, size * kTerms, 2);
+      const Constant<T> c(Memory::kDevice, size * size, 0);
+      for (int round = 0; round < 10; ++round) {
+        CHECK_SUCCESS(gemm<T>(kRows, kN, kT, size, size, kTerms, 1, twos.data(), kTerms,
+                              twos.data(), kTerms, 1, c.data(), size));
+      }
+      CHECK_SUCCESS(gm_synchronize());
+      c.check_all(10 * 4 * kTerms);
+    });
+  }
+}
+
+// More streams than get a cuBLAS handle of their own, and a shape whose sums are split.
+TEST_ON_EVERY_ROUTE(streams_at_once_give_the_same_bits) {
+  require_gpu();
+  const auto multiply = [] {
+    LargeProduct<T> product(Memory::kDevice, 70, 60, 3000);
+    product.fill(Family::kNormal);
+    const OwnStream stream;
+    for (int round = 0; round < 3; ++round) product.multiply();
+    stream.wait();
+    return product.c();
+  };
+  const std::vector<T> alone = multiply();
+  on_threads(12, [&](int /*index*/) { CHECK(multiply() == alone, "on ", gm_last_route()); });
+}
+
+// The schemes' blocks keep pace with each other, which must not need them all to run at once.
+TEST_EACH_TYPE(a_product_ends_while_another_kernel_holds_multiprocessors) {
+  require_hopper();
+  LargeProduct<T> product(Memory::kDevice, 4100, 4000, 1024);
+  product.fill(Family::kNormal);
+  const auto exact = product.reference();
+  for (const std::string& kernel : schemes_for<T>()) {
+    const Option option("kernel", kernel);
+    const Constant<int> flags(Memory::kPinned, 3, 0);
+    volatile int* const flag = flags.data();
+    const OwnStream holder;
+    const OwnStream stream;
+    product.multiply();  // loading a kernel may wait for the whole GPU
+    stream.wait();
+    harness::fill(Memory::kDevice, Family::kUniform, harness::Operand::kA, 0, product.problem().c);
+    launch_small_kernel("hold", 50, holder.get(), flags.data());
+    while (flag[1] == 0) CHECK_EQUAL(cudaStreamQuery(holder.get()), cudaErrorNotReady);
+    product.multiply();
+    stream.wait();
+    const bool still_held = flag[2] == 0;
+    flag[0] = 1;
+    CHECK(still_held);
+    const double error = product.error(exact);
+    CHECK(error <= kErrorOnNormalData, "E = ", error, " on ", gm_last_route());
+  }
 }
 
 template <class T>

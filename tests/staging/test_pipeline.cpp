@@ -2,8 +2,6 @@
 // gives the same result, and an entry that got beta twice or never stands out.
 #include <atomic>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <thread>
 #include <variant>
 
@@ -14,6 +12,7 @@
 #include "staging/pinned_buffer.h"
 #include "staging/staging.h"
 #include "support/child.h"
+#include "support/stand_in.h"
 
 namespace gm::test {
 namespace {
@@ -212,13 +211,7 @@ CHILD(fail_without_openblas) {
 }
 
 TEST(without_openblas_a_failure_leaves_c_untouched_or_finished) {
-  std::string folder = std::filesystem::temp_directory_path() / "gpumat-XXXXXX";
-  CHECK(mkdtemp(folder.data()) != nullptr);
-  std::ofstream(folder + "/libopenblas.so.0") << "not a library";
-  const char* others = std::getenv("LD_LIBRARY_PATH");
-  run_child("fail_without_openblas",
-            {text("LD_LIBRARY_PATH=", folder, ":", others == nullptr ? folder : others)});
-  std::filesystem::remove_all(folder);
+  run_child("fail_without_openblas", {StandIn("libopenblas.so.0").variable()});
 }
 
 TEST(the_host_finishes_while_the_crew_is_copying) {

@@ -26,7 +26,7 @@ void require_gpu() {
 
 void require_hopper() {
   require_gpu();
-  if (!contains(gm_describe(), "compute capability 9.0")) throw Skipped{"needs a Hopper GPU"};
+  if (contains(gm_describe(), "not Hopper")) throw Skipped{"needs a Hopper GPU"};
 }
 
 std::vector<Memory> memory_kinds() {
