@@ -55,6 +55,9 @@ $(BUILD)/%.cpp.o: %.cpp VERSION $(TOOLKIT_RECORD)
 	@mkdir -p $(@D)
 	$(call step,c++ ,$<) $(CXX) $(COMMON) $(HIDDEN) $(WARNINGS) $(CXXFLAGS) -c $< -o $@
 
+# A spill in these halves their speed.
+$(BUILD)/src/gpu/kernels/%: NVCCFLAGS += -Xptxas=--warn-on-spills
+
 $(BUILD)/%.cu.o: %.cu $(TOOLKIT_RECORD)
 	@mkdir -p $(@D)
 	$(call step,nvcc,$<) $(NVCC) $(COMMON) $(NVCCFLAGS) \

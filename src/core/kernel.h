@@ -12,6 +12,8 @@ enum class Kernel : uint8_t {
   kScale,
   kHadamard,
   kDot,
+  kFmaTiles,
+  kMmaTiles,
   kAnyProduct,
   kFp16Split,
   kInt8Residue,
@@ -22,8 +24,8 @@ enum class Kernel : uint8_t {
 // What gm_last_route() says, in the order of the enum. The word after the space is the kernel's
 // name in the `kernel` option.
 inline constexpr std::array kRouteNames{
-    "host openblas",    "host loop",         "gpu cublas",      "gpu scale",
-    "gpu hadamard",     "gpu dot",           "gpu any-product", "gpu fp16-split",
+    "host openblas",    "host loop",         "gpu cublas",     "gpu scale",       "gpu hadamard",
+    "gpu dot",          "gpu fma-tiles",     "gpu mma-tiles",  "gpu any-product", "gpu fp16-split",
     "gpu int8-residue", "gpu int8-strassen", "gpu fp64-tiles",
 };
 

@@ -8,6 +8,14 @@
 #define GM_HOST_DEVICE
 #endif
 
+// Sets how far the next loop is unrolled in device code.
+#ifdef __CUDA_ARCH__
+#define GM_PRAGMA(words) _Pragma(#words)
+#define GM_UNROLL(turns) GM_PRAGMA(unroll turns)
+#else
+#define GM_UNROLL(turns)
+#endif
+
 namespace gm {
 
 template <class Int>

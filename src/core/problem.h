@@ -77,6 +77,21 @@ struct Dot : Operands<T> {
   }
 };
 
+// A Hadamard or dot product as one long column, if none of its matrices has gaps.
+template <class Problem>
+Problem flattened(Problem p) {
+  const auto dense = [](const auto& view) { return view.column_major() && view.ld() == view.rows; };
+  if (!dense(p.a) || !dense(p.b) || !dense(p.c)) return p;
+  const auto flatten = [](auto& view) {
+    view.rows = view.col_step = view.size();
+    view.cols = view.row_step = 1;
+  };
+  flatten(p.a);
+  flatten(p.b);
+  flatten(p.c);
+  return p;
+}
+
 // C = beta C: what any problem becomes when alpha is 0 or there are no terms. Its alpha is 0.
 template <class T>
 struct Scale : Operands<T> {

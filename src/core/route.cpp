@@ -2,6 +2,7 @@
 
 #include "core/placement.h"
 #include "core/tensor_cost.h"
+#include "core/thin_route.h"
 
 namespace gm {
 namespace {
@@ -17,6 +18,8 @@ bool can_run(Kernel kernel, const Shape& shape, const Options& options, const Ca
     case Kernel::kScale: return shape.operation == Operation::kScale;
     case Kernel::kHadamard: return shape.operation == Operation::kHadamard;
     case Kernel::kDot: return shape.operation == Operation::kDot;
+    case Kernel::kFmaTiles: return product && shape.is_plain();
+    case Kernel::kMmaTiles: return product && shape.is_plain() && card.hopper;
     case Kernel::kFp16Split: return scheme && !shape.in_double();
     case Kernel::kInt8Residue:
     case Kernel::kInt8Strassen: return scheme && shape.in_double();
@@ -35,6 +38,7 @@ Route gpu_route(const Shape& shape, const Options& options, const Card& card) {
   if (!shape.suits_cublas)
     return {Kernel::kAnyProduct, "cuBLAS cannot take this conjugate or increment"};
   if (options.backend == Backend::kCublas) return {Kernel::kCublas, "backend=cublas"};
+  if (const std::optional<Route> thin = thin_route(shape, card)) return *thin;
   if (options.math == Math::kNative) return {Kernel::kCublas, "math=native"};
   if (!card.hopper) return {Kernel::kCublas, "the tensor-core schemes need a Hopper GPU"};
   if (const std::optional<Kernel> scheme = scheme_that_beats_cublas(shape, card)) {
@@ -46,7 +50,11 @@ Route gpu_route(const Shape& shape, const Options& options, const Card& card) {
 }  // namespace
 
 Route host_route(const Shape& shape, const Options& options, const char* reason) {
-  const bool blas = shape.operation == Operation::kProduct && options.kernel != Kernel::kHostLoop;
+  // Up to 4 x 4 x 4, a call of OpenBLAS costs more than the product.
+  const bool tiny_batch =
+      shape.batch > 1 && shape.flops() <= 128.0 * static_cast<double>(shape.batch);
+  const bool blas = shape.operation == Operation::kProduct && options.kernel != Kernel::kHostLoop &&
+                    (!tiny_batch || options.kernel == Kernel::kOpenBlas);
   return {blas ? Kernel::kOpenBlas : Kernel::kHostLoop, reason};
 }
 

@@ -25,6 +25,11 @@ struct Shape {
   // In each entry of C.
   int64_t terms() const { return operation == Operation::kDot ? m * n : k; }
 
+  // Of a product's operands, each once.
+  double bytes() const {
+    return (static_cast<double>((m + n) * batch) * static_cast<double>(k) + outputs()) *
+           element_bytes;
+  }
   double outputs() const {
     return operation == Operation::kDot ? 1 : static_cast<double>(m * n * batch);
   }

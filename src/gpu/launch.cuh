@@ -11,6 +11,7 @@ namespace gm::gpu {
 
 constexpr int kWarpSize = 32;
 constexpr unsigned kWholeWarp = 0xffffffff;
+constexpr size_t kDefaultSharedBytes = size_t{48} << 10;
 
 struct Grid {
   dim3 blocks;
@@ -31,7 +32,6 @@ __device__ inline void await_earlier_kernels() {
 template <class... Parameters, class... Arguments>
 void launch(const Queue& queue, void (*kernel)(Parameters...), const Grid& grid,
             const Arguments&... arguments) {
-  constexpr size_t kDefaultSharedBytes = size_t{48} << 10;
   if (grid.shared_bytes > kDefaultSharedBytes) {
     queue.context().allow_shared_memory(reinterpret_cast<const void*>(kernel), grid.shared_bytes);
   }

@@ -29,6 +29,8 @@ Outcome run(Queue& queue, Kernel kernel, const Problem& p, Receipt receipt) {
     hadamard(queue, p);
   } else if constexpr (std::is_same_v<Problem, Dot<T>>) {
     dot(queue, p);
+  } else if (kernel == Kernel::kFmaTiles || kernel == Kernel::kMmaTiles) {
+    if constexpr (!kIsComplex<T>) multiply_tiles(queue, kernel, p);  // routing sends no others
   } else if (kernel == Kernel::kAnyProduct) {
     multiply_in_loops(queue, p);
   } else if (kernel == Kernel::kCublas || !tensor::multiply(queue, kernel, p, receipt)) {

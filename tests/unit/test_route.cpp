@@ -103,6 +103,35 @@ TEST(native_math_and_other_cards_get_cublas_for_large_products) {
   }
 }
 
+TEST_EACH_TYPE(thin_and_small_products_get_the_tile_kernels) {
+  const auto product = [](int64_t m, int64_t n, int64_t k) {
+    return shape<T>(Operation::kProduct, m, n, k);
+  };
+  Machine older = kH100;
+  older.card.hopper = false;
+  for (const Shape& tiny : {product(3, 1 << 24, 3), product(3, 3, 1 << 24), product(1 << 25, 1, 3),
+                            product(1024, 1, 1024)}) {
+    CHECK_EQUAL(route(tiny, kOnDevice), "gpu fma-tiles");
+    CHECK_EQUAL(route(tiny, kOnDevice, {}, older), "gpu fma-tiles");
+    CHECK_EQUAL(route(tiny, kOnDevice, with(Backend::kCublas)), "gpu cublas");
+  }
+  for (const Shape& thin : {product(32, 32, 1 << 21), product(16384, 16, 16384), cube<T>(256)}) {
+    CHECK_EQUAL(route(thin, kOnDevice, with(Backend::kAuto, {}, Math::kNative)), "gpu mma-tiles");
+    CHECK_EQUAL(route(thin, kOnDevice, with(Backend::kAuto, Kernel::kMmaTiles), older),
+                "gpu cublas");
+  }
+  CHECK_EQUAL(route(product(4096, 1, 4096), kOnDevice), "gpu cublas");
+}
+
+TEST(the_host_loops_over_batches_of_tiny_matrices) {
+  Shape tiny = cube<double>(3);
+  Shape larger = cube<double>(8);
+  tiny.batch = larger.batch = 1000;
+  CHECK_EQUAL(route(tiny, kOnHost), "host loop");
+  CHECK_EQUAL(route(tiny, kOnHost, with(Backend::kAuto, Kernel::kOpenBlas)), "host openblas");
+  CHECK_EQUAL(route(larger, kOnHost), "host openblas");
+}
+
 TEST(only_options_forbid_the_host_to_take_over) {
   CHECK(!insists_on_gpu({}));
   CHECK(!insists_on_gpu(with(Backend::kHost, Kernel::kCublas)));

@@ -1,54 +1,108 @@
-#include <algorithm>
-#include <cub/block/block_reduce.cuh>
-
+// Scaling, the Hadamard product, and the dot product of two matrices.
+#include "core/elementwise_tiling.h"
 #include "gpu/kernels/kernels.h"
-#include "gpu/launch.cuh"
+#include "gpu/kernels/partial_sums.h"
+#include "gpu/kernels/tile.cuh"
 
 namespace gm::gpu {
 namespace {
 
-constexpr int kThreads = 256;
-
-template <class Visit>
-__device__ void for_each_index(int64_t count, Visit visit) {
-  const int64_t step = int64_t{gridDim.x} * kThreads;
-  for (int64_t i = int64_t{blockIdx.x} * kThreads + threadIdx.x; i < count; i += step) visit(i);
-}
-
-Grid grid_for(const Queue& queue, int64_t count) {
-  const int64_t blocks = std::min<int64_t>(ceil_div<int64_t>(count, kThreads),
-                                           int64_t{64} * queue.card().multiprocessors);
-  return {static_cast<unsigned>(blocks), kThreads};
-}
+// The blocks of a dot product on each multiprocessor: enough to keep the memory busy.
+constexpr int kDotBlocksEach = 8;
+// One block reads this many tiles in the time that scratch and a second kernel would cost.
+constexpr int kMostTilesForOneBlock = 4;
 
 template <class T>
-__global__ void scale_kernel(Scale<T> p) {
+__global__ void __launch_bounds__(kElementwiseThreads)
+    scale_kernel(const __grid_constant__ Scale<T> p,
+                 const __grid_constant__ ElementwiseTiling<T> t) {
+  const Place place(t.grid, blockIdx.x);
   await_earlier_kernels();
-  for_each_index(p.c.size() * p.batch, [&](int64_t index) {
-    T& entry = p.c.item(index / p.c.size())(index % p.m(), index / p.m() % p.n());
-    p.apply(entry, false);
-  });
+  t.c.walk(0, place.origin_in(p.c), place.extent(), thread_index(),
+           [&](int /*shared*/, T* first, auto width) {
+             Packet<T, decltype(width)::value> entries{};
+             if (p.reads_output()) entries = *reinterpret_cast<decltype(entries)*>(first);
+             for (T& entry : entries.at) p.apply(entry, false);
+             store_global(first, entries);
+           });
 }
 
 template <class T>
-__global__ void hadamard_kernel(Hadamard<T> p) {
+__device__ Shared<T> entry(const TileLayout<T>& layout, Shared<T> tile, int i, int j) {
+  return tile + (i * layout.row_pitch() + j * layout.col_pitch());
+}
+
+// Loads a tile of A and of B to the start of shared memory, and visits this thread's share of
+// their products. It also waits for the copies that the caller has started.
+template <Cache kCache, class T, class Visit>
+__device__ void for_each_product(const Operands<T>& p, const ElementwiseTiling<T>& t,
+                                 const Place& place, Visit visit) {
+  const T* a_origin = place.origin_in(p.a);
+  const T* b_origin = place.origin_in(p.b);
+  const Shared<T> a = tile_in(Shared<T>::start(), a_origin);
+  const Shared<T> b = tile_in(Shared<T>::start() + t.a.elements(), b_origin);
+  const Extent tile = place.extent();
+  start_loading<kCache>(t.a, a, a_origin, tile);
+  start_loading<kCache>(t.b, b, b_origin, tile);
+  await_copies();
+  const auto visit_at = [&](int i, int j) {
+    visit(i, j,
+          conjugate_if(p.a.conjugated, *entry(t.a, a, i, j)) *
+              conjugate_if(p.b.conjugated, *entry(t.b, b, i, j)));
+  };
+  if (t.grid.tile.rows >= kElementwiseThreads) {
+#pragma unroll 1
+    for (int j = 0; j < tile.cols; ++j) {
+#pragma unroll 4
+      for (int i = thread_index(); i < tile.rows; i += kElementwiseThreads) visit_at(i, j);
+    }
+  } else {
+    int cols_at_once = kElementwiseThreads;
+    t.rows.peel(cols_at_once);
+    int first = thread_index();
+    const int i = t.rows.peel(first);
+    if (i < tile.rows && first < cols_at_once) {
+#pragma unroll 4
+      for (int j = first; j < tile.cols; j += cols_at_once) visit_at(i, j);
+    }
+  }
+  __syncthreads();
+}
+
+// A block reads all of its tile before it writes any, so C may be A or B.
+template <class T>
+__global__ void __launch_bounds__(kElementwiseThreads)
+    hadamard_kernel(const __grid_constant__ Hadamard<T> p,
+                    const __grid_constant__ ElementwiseTiling<T> t) {
+  const Place place(t.grid, blockIdx.x);
+  T* origin = place.origin_in(p.c);
+  const Shared<T> old = tile_in(Shared<T>::start() + t.a.elements() + t.b.elements(), origin);
+  const Shared<T> products = old + (p.reads_output() ? t.c.elements() : 0);
   await_earlier_kernels();
-  for_each_index(p.c.size(), [&](int64_t index) {
-    const int64_t i = index % p.m();
-    const int64_t j = index / p.m();
-    p.update(p.c(i, j), p.a.value(i, j) * p.b.value(i, j));
-  });
+  if (p.reads_output()) start_loading<Cache::kBypass>(t.c, old, origin, place.extent());
+  for_each_product<Cache::kBypass>(
+      p, t, place, [&](int i, int j, T product) { *entry(t.c, products, i, j) = product; });
+  store(p, t.c, products, origin, place.extent());
 }
 
+// Block b leaves the sum over its tiles at c.data + b * step.
 template <class T>
-__global__ void dot_kernel(Dot<T> p) {
+__global__ void __launch_bounds__(kElementwiseThreads)
+    dot_kernel(const __grid_constant__ Dot<T> p, const __grid_constant__ ElementwiseTiling<T> t,
+               int64_t step) {
   await_earlier_kernels();
   T sum = 0;
-  for_each_index(p.a.size(), [&](int64_t index) {
-    sum += p.a.value(index % p.a.rows, index / p.a.rows) * p.b(index % p.a.rows, index / p.a.rows);
-  });
-  sum = cub::BlockReduce<T, kThreads>().Sum(sum);
-  if (threadIdx.x == 0) p.update(*p.c.data, sum);
+  for (unsigned tile = blockIdx.x; tile < t.grid.count(); tile += gridDim.x) {
+    for_each_product<Cache::kUseIfUnaligned>(
+        p, t, Place(t.grid, tile), [&](int /*i*/, int /*j*/, T product) { sum += product; });
+  }
+  sum = sum_over_block(sum, 1);
+  if (thread_index() == 0) p.update(p.c.data[blockIdx.x * step], sum);
+}
+
+template <class T>
+Grid grid_for(const ElementwiseTiling<T>& t, int64_t blocks) {
+  return {dim3(blocks), kElementwiseThreads, static_cast<size_t>(t.shared_bytes)};
 }
 
 }  // namespace
@@ -56,17 +110,32 @@ __global__ void dot_kernel(Dot<T> p) {
 template <class T>
 void scale(Queue& queue, const Scale<T>& p) {
   if (!p.c.region.is_whole()) return scale_region(queue, p);
-  launch(queue, scale_kernel<T>, grid_for(queue, p.c.size() * p.batch), p);
+  const ElementwiseTiling<T> t = tile_elementwise(p, queue.card());
+  launch(queue, scale_kernel<T>, grid_for(t, t.grid.count()), p, t);
 }
 
 template <class T>
-void hadamard(Queue& queue, const Hadamard<T>& p) {
-  launch(queue, hadamard_kernel<T>, grid_for(queue, p.c.size()), p);
+void hadamard(Queue& queue, const Hadamard<T>& problem) {
+  const Hadamard<T> p = flattened(problem);
+  const ElementwiseTiling<T> t = tile_elementwise(p, queue.card());
+  launch_tiles(queue, hadamard_kernel<T>, grid_for(t, t.grid.count()), p, t);
 }
 
 template <class T>
-void dot(Queue& queue, const Dot<T>& p) {
-  launch(queue, dot_kernel<T>, {1, kThreads}, p);
+void dot(Queue& queue, const Dot<T>& problem) {
+  const Dot<T> p = flattened(problem);
+  const ElementwiseTiling<T> t = tile_elementwise(p, queue.card());
+  const int blocks = at_most(t.grid.count(), kDotBlocksEach * queue.card().multiprocessors);
+  if (blocks > kMostTilesForOneBlock) {
+    const PartialSums<T> partial(queue, p, blocks);
+    if (partial) {
+      const Dot<T> parts{{T(1), p.a, p.b, T(0), partial.first()}};
+      launch_tiles(queue, dot_kernel<T>, grid_for(t, blocks), parts, t, partial.step());
+      partial.add_up();
+      return;
+    }
+  }
+  launch_tiles(queue, dot_kernel<T>, grid_for(t, 1), p, t, int64_t{0});
 }
 
 #define GM_INSTANTIATE(T)                             \

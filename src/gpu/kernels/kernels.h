@@ -10,6 +10,9 @@ template <class T>
 void hadamard(Queue& queue, const Hadamard<T>& p);
 template <class T>
 void dot(Queue& queue, const Dot<T>& p);
+// The kernel is kFmaTiles or kMmaTiles.
+template <class T>
+void multiply_tiles(Queue& queue, Kernel kernel, const Product<T>& p);
 
 // These take anything, triangles too, and need no scratch. They are not tuned.
 template <class T>

@@ -1,0 +1,274 @@
+// The sizes here come from searches over tiles, patches and threads on an H100.
+#include "core/product_tiling.h"
+
+#include <limits>
+
+namespace gm {
+namespace {
+
+// A block reads this much in the time that scratch and a second kernel would cost.
+constexpr int64_t kUnsplitBytes = 256 << 10;
+// Up to this depth a step always has all of k: a second step would be mostly overhead.
+constexpr int64_t kShallow = 32;
+// Up to this width a tile has all of n, so that A is read once.
+constexpr int64_t kNarrow = 48;
+constexpr int kSectorBytes = 32;
+
+// What a tiling aims at.
+struct Style {
+  PatchName patch;
+  int threads;
+  int cols;    // of a tile
+  int rows;    // the fewest that a tile should have
+  int budget;  // elements: of a tile in one step, or of a stage.
+  bool one_step;
+
+  // A tile in one step may pass the budget to get its rows.
+  int most_in_one_step() const { return budget * 5 / 2; }
+  int workers() const { return threads / kPatches[patch].worker_threads(); }
+  // The rows of a tile that give each worker one patch.
+  int rows_at_once() const {
+    return std::max(workers() / ceil_div(cols, kPatches[patch].cols), 1) * kPatches[patch].rows;
+  }
+};
+
+int patches_in(const Style& style, PatchName name) {
+  return ceil_div(style.rows, kPatches[name].rows) * ceil_div(style.cols, kPatches[name].cols);
+}
+
+PatchName fma_patch(const Shape& s) {
+  if (s.n == 1) return s.m == 1 ? kFma1x1 : kFma4x1;
+  // With a whole 4 x 4 matrix each, the threads of a warp would all read the same banks.
+  return s.m <= 2 || (s.m == 4 && s.k <= 8 && s.batch > 1) ? kFma2x2 : kFma4x4;
+}
+
+// Small patches need few registers, so that more blocks are resident. Large ones read less from
+// shared memory, which matters most in float, where each element that a warp reads is converted.
+PatchName mma_patch(const Shape& s, const Style& style) {
+  const bool in_float = s.element_bytes == sizeof(float);
+  if (style.cols <= 8) return s.m <= 16 || s.k > kShallow || is_small(s) ? kMma16x8 : kMma32x8;
+  if (s.m <= 16 || is_small(s)) return kMma16x16;
+  if (style.cols <= 16) {
+    // Slices would cost more than they save in a single step, so there must be many patches.
+    if (style.one_step && s.k > kShallow) return kMma16x8;
+    return in_float ? kMma32x16 : kMma16x16;
+  }
+  const bool fits_24 = round_up(style.cols, 24) < round_up(style.cols, 32);
+  const PatchName widest = fits_24 ? kMma32x24 : kMma32x32;
+  if (!style.one_step) return s.m <= kNarrow ? widest : in_float ? kMma32x16 : kMma16x16;
+  if (s.batch > 1) return !in_float || s.m > 32 ? kMma16x16 : fits_24 ? kMma32x24 : kMma32x16;
+  if (s.k > kNarrow) return in_float ? kMma32x16 : kMma16x16;
+  return in_float || style.cols <= 24 ? widest : kMma16x16;
+}
+
+int cols_for(const Shape& s, const Card& card) {
+  // With few terms the time goes into writing C, which is faster in tall tiles.
+  if (s.k <= kShallow && s.n > kNarrow)
+    return even_piece(s.n, (s.k <= 8 ? 128 : 256) / s.element_bytes, 16);
+  const bool few_outputs = s.outputs() <= 32.0 * 16 * card.multiprocessors;
+  if (is_small(s) && s.batch == 1 && s.k > kShallow && few_outputs) return even_piece(s.n, 16, 16);
+  return even_piece(s.n, s.n <= kNarrow ? kNarrow : 32, 16);
+}
+
+// The rows that give every multiprocessor a tile, where the product is small.
+int64_t fair_rows(const Shape& s, int cols, const Card& card) {
+  if (!is_small(s)) return s.m;
+  const int64_t shares =
+      std::max<int64_t>(card.multiprocessors / (ceil_div<int64_t>(s.n, cols) * s.batch), 1);
+  const int unit = s.n == 1 ? kSectorBytes / s.element_bytes : 16;
+  return std::min(s.m, round_up<int64_t>(ceil_div(s.m, shares), unit));
+}
+
+int64_t elements_a_row(const Shape& s, int cols) { return s.k + cols * (s.reads_output ? 2 : 1); }
+
+// Enough rows that memory is read in long runs, and that loading B is the smaller part.
+int rows_in_one_step(const Shape& s, int cols) {
+  const int run = 256 / s.element_bytes;
+  if (s.n > kNarrow && s.k <= 8) return 4 * run;
+  if (cols > 16)
+    return s.k <= kNarrow && (cols <= 24 || s.element_bytes == sizeof(float)) ? 128 : 64;
+  return std::max(s.a_column_major ? run : 4,
+                  std::min(cols == 1 ? 4 : round_up(4 * cols, 16), run));
+}
+
+// If A is stored by rows, few of them leave room for long runs.
+int rows_in_steps(const Shape& s, int cols, bool ragged) {
+  if (!s.a_column_major)
+    return s.m <= kNarrow ? kNarrow : std::clamp(2 * cols, cols == 1 ? 16 : 32, 64);
+  return (ragged || (cols > 8 && s.element_bytes == sizeof(float)) ? 1024 : 512) / s.element_bytes;
+}
+
+// Whether the runs of A start within sectors, so that they are read through the first-level cache.
+template <class T>
+bool is_ragged(const View<const T>& a) {
+  const bool one_run = a.column_major() && a.ld() == a.rows && a.rows <= kNarrow;
+  const uintptr_t step = one_run || a.stored().cols == 1 ? 0 : a.ld() * sizeof(T);
+  return (reinterpret_cast<uintptr_t>(a.data) | step) % kSectorBytes != 0;
+}
+
+Style style_for(Kernel kernel, const Shape& s, bool ragged, const Card& card) {
+  Style style{};
+  const auto elements = [&](int bytes) { return bytes / s.element_bytes; };
+  style.cols = cols_for(s, card);
+  const int64_t fair = fair_rows(s, style.cols, card);
+  style.rows = at_most(fair, rows_in_one_step(s, style.cols));
+  style.budget = elements(is_small(s) ? 40 << 10 : 24 << 10);
+  const int64_t whole = s.k * style.cols + elements_a_row(s, style.cols) * style.rows;
+  style.one_step = s.k <= kShallow || whole <= style.most_in_one_step();
+  if (!style.one_step) {
+    style.rows = at_most(fair, rows_in_steps(s, style.cols, ragged));
+    // That cache gets what shared memory leaves.
+    const bool needs_cache =
+        ragged && s.m > kNarrow && (style.cols <= 8 || (s.a_column_major && s.in_double()));
+    style.budget = elements(is_small(s) ? 48 << 10 : needs_cache ? 20 << 10 : 40 << 10);
+  }
+  style.patch = kernel == Kernel::kFmaTiles ? fma_patch(s) : mma_patch(s, style);
+  // Fewer threads spend fewer instructions on finding their place, but large tiles leave room for
+  // few blocks.
+  const bool has_eight = !kPatches[style.patch].mma || patches_in(style, style.patch) >= 8;
+  const bool large_tile = s.k > kShallow
+                              ? whole > elements(24 << 10) && s.batch == 1
+                              : whole > elements(32 << 10) && has_eight && s.n <= kNarrow;
+  const bool large_stage = s.a_column_major || ragged || s.m <= kNarrow || style.cols > 16;
+  const bool large = style.one_step ? large_tile : large_stage;
+  style.threads = is_small(s) || large ? 256 : 128;
+  return style;
+}
+
+struct Cut {
+  Extent tile;
+  int depth;
+};
+
+// A count near `fit` that leaves no worker idle in the last round.
+int whole_rounds(int fit, int at_once) {
+  const int above = round_up(fit, at_once);
+  if (4 * fit >= 3 * above) return above;
+  return fit > at_once ? above - at_once : fit;
+}
+
+Cut cut_in_one_step(const Shape& s, const Style& style, const Card& card) {
+  const Patch& patch = kPatches[style.patch];
+  const int64_t a_row = elements_a_row(s, style.cols);
+  const int64_t of_b = s.k * style.cols;
+  const int least = at_most(style.rows, (style.most_in_one_step() - of_b) / a_row);
+  int limit =
+      std::max(least, at_most(fair_rows(s, style.cols, card), (style.budget - of_b) / a_row));
+  if (limit < s.m && !is_small(s)) limit = whole_rounds(limit, style.rows_at_once());
+  const int rows = even_piece(s.m, limit, 32);
+  int items = 1;
+  if (rows == s.m && style.cols == s.n) {
+    const int patches = ceil_div(rows, patch.rows) * ceil_div(style.cols, patch.cols);
+    const int fit = at_most(ceil_div<int64_t>(s.batch, card.multiprocessors),
+                            style.budget / (of_b + a_row * rows));
+    items = at_most(s.batch, whole_rounds(fit, std::max(style.workers() / patches, 1)));
+  }
+  return {{rows, style.cols, items}, static_cast<int>(s.k)};
+}
+
+Cut cut_in_steps(const Shape& s, const Style& style) {
+  const int limit =
+      std::min({style.rows, style.rows_at_once(), std::max(style.budget / style.cols, 1)});
+  const int rows = even_piece(s.m, limit, 32);
+  // A power of 2 keeps the runs of a step on whole lines of the caches, and gives all slices the
+  // same number of terms. A small product gains more from having few steps.
+  const int fit = std::max(style.budget / (rows + style.cols), 8);
+  const int depth = is_small(s) ? fit : floor_power_of_2(fit);
+  return {{rows, style.cols, 1}, even_piece(s.k, depth, 256 / s.element_bytes)};
+}
+
+template <class T>
+ProductTiling<T> lay_out(const Product<T>& p, PatchName name, int threads, const Cut& cut) {
+  const Patch& patch = kPatches[name];
+  const Extent tile = cut.tile;
+  ProductTiling<T> t{};
+  t.patch = name;
+  t.threads = threads;
+  t.grid = grid_of(tile, p.m(), p.n(), p.batch);
+  t.patch_rows = Divisor(ceil_div(tile.rows, patch.rows));
+  t.patch_cols = Divisor(ceil_div(tile.cols, patch.cols));
+
+  t.steps = ceil_div<int64_t>(p.k(), cut.depth);
+  t.depth = cut.depth;
+  t.last_depth = static_cast<int>(p.k() - (t.steps - 1) * cut.depth);
+  // Spare workers take slices, as long as each has four rounds to do.
+  const int patches = t.patch_rows.value() * t.patch_cols.value() * tile.items;
+  t.slices = floor_power_of_2(std::min(threads / patch.worker_threads() / patches,
+                                       cut.depth / (4 * patch.terms_at_once())));
+  t.log_slices = __builtin_ctz(t.slices);
+  t.copies = ceil_div(t.slices * patch.worker_threads(), 32);  // a warp adds up its own threads
+  t.splits = 1;
+
+  t.a = {p.a, {tile.rows, cut.depth, tile.items}, threads};
+  t.b = {p.b, {cut.depth, tile.cols, tile.items}, threads};
+  t.c = {p.c.as_const(), tile, threads};
+  t.stage_elements = t.a.elements() + t.b.elements();
+  t.sums_at = p.reads_output() ? t.c.elements() : 0;
+  const int sums_end = t.sums_at + t.copies * t.c.elements();
+  t.stages_at = t.steps == 1 ? sums_end : t.sums_at;
+  const int stages_end = t.stages_at + (t.steps == 1 ? 1 : 2) * t.stage_elements;
+  t.shared_bytes = std::max(sums_end, stages_end) * sizeof(T);
+  return t;
+}
+
+// The splits that waste least: few leave a last wave of blocks that cannot keep the memory busy,
+// and many have partial sums to write and read.
+template <class T>
+int splits_for(const Shape& s, const ProductTiling<T>& t, const Card& card) {
+  constexpr int kSharedBytes = 228 << 10;  // of a multiprocessor, which takes 1 KiB for each block
+  constexpr double kSecondKernelBytes = 9e6;  // what the memory moves in the time that it takes
+  constexpr int kMostWaves = 8;
+  const Extent tile = t.grid.tile;
+  if (is_small(s) && s.k * (tile.rows + tile.cols) * s.element_bytes <= kUnsplitBytes) return 1;
+  const int64_t wave = int64_t{card.multiprocessors} *
+                       std::min(kSharedBytes / (t.shared_bytes + 1024),
+                                kPatches[t.patch].resident_threads(false) / t.threads);
+  int best = 1;
+  double least = std::numeric_limits<double>::max();
+  for (int waves = 0; waves <= kMostWaves; ++waves) {
+    const int splits = at_most(t.steps / 2, wave * waves / t.grid.count());
+    const int64_t blocks = t.grid.count() * splits;
+    // Half a wave is enough to fill the memory.
+    const int64_t idle = std::max<int64_t>(wave / 2 - ((blocks - 1) % wave + 1), 0);
+    double waste = s.bytes() * static_cast<double>(idle) / static_cast<double>(blocks);
+    if (splits > 1) waste += kSecondKernelBytes + 2 * s.outputs() * splits * s.element_bytes;
+    if (waste < least) {
+      least = waste;
+      best = splits;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+template <class T>
+ProductTiling<T> tile_product(Kernel kernel, const Product<T>& p, const Card& card) {
+  const Shape shape = shape_of(p);
+  // Padding can make a tile several times larger in shared memory, and older cards have less.
+  for (Style style = style_for(kernel, shape, is_ragged(p.a), card);;
+       style.budget = style.budget * 3 / 4) {
+    if (shape.k > kShallow && shape.k * (style.cols + 1) > style.most_in_one_step())
+      style.one_step = false;
+    const Cut cut =
+        style.one_step ? cut_in_one_step(shape, style, card) : cut_in_steps(shape, style);
+    ProductTiling<T> t = lay_out(p, style.patch, style.threads, cut);
+    if (t.shared_bytes > most_shared_bytes(card)) continue;
+    if (t.steps > 1) t.splits = splits_for(shape, t, card);
+    return t;
+  }
+}
+
+template <class T>
+ProductTiling<T> with_output(const ProductTiling<T>& t, const Product<T>& p) {
+  ProductTiling<T> changed = lay_out(p, t.patch, t.threads, {t.grid.tile, t.depth});
+  changed.splits = t.splits;
+  return changed;
+}
+
+#define GM_INSTANTIATE(T)                                                         \
+  template ProductTiling<T> tile_product(Kernel, const Product<T>&, const Card&); \
+  template ProductTiling<T> with_output(const ProductTiling<T>&, const Product<T>&);
+GM_FOR_EACH_REAL_TYPE(GM_INSTANTIATE)
+
+}  // namespace gm

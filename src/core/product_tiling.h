@@ -1,0 +1,93 @@
+// The plan that the kernels fma-tiles and mma-tiles follow for a product.
+#pragma once
+#include <array>
+
+#include "core/kernel.h"
+#include "core/tile_grid.h"
+
+namespace gm {
+
+constexpr int kMostProductThreads = 256;
+
+// The part of a tile of C whose sums one worker keeps in registers. A worker is a thread that uses
+// multiply-adds, or a warp that uses the FP64 mma instruction.
+struct Patch {
+  bool mma;
+  int rows, cols;
+
+  constexpr int worker_threads() const { return mma ? 32 : 1; }
+  constexpr int terms_at_once() const { return mma ? 4 : 1; }
+  // How many threads the registers of a multiprocessor must hold. A worker that keeps its sums over
+  // several steps needs more registers: spilling them halves the speed.
+  constexpr int resident_threads(bool one_step) const {
+    const int sums = rows * cols / worker_threads();
+    if (sums > (mma && !one_step ? 8 : 16)) return 512;
+    return sums > (one_step ? 8 : 4) ? 768 : 1024;
+  }
+};
+
+// Each is compiled into kernels of its own.
+enum PatchName : uint8_t {
+  kFma1x1,
+  kFma4x1,
+  kFma2x2,
+  kFma4x4,
+  kMma16x8,
+  kMma16x16,
+  kMma32x8,
+  kMma32x16,
+  kMma32x24,
+  kMma32x32
+};
+inline constexpr std::array<Patch, 10> kPatches{{{false, 1, 1},
+                                                 {false, 4, 1},
+                                                 {false, 2, 2},
+                                                 {false, 4, 4},
+                                                 {true, 16, 8},
+                                                 {true, 16, 16},
+                                                 {true, 32, 8},
+                                                 {true, 32, 16},
+                                                 {true, 32, 24},
+                                                 {true, 32, 32}}};
+
+template <class T>
+struct ProductTiling {
+  PatchName patch;
+  int threads;
+  TileGrid grid;
+  Divisor patch_rows, patch_cols;  // the patches down and across a tile
+
+  // A block passes along k in steps. With more than one, it holds one tile of one matrix, and each
+  // worker has at most one patch.
+  int64_t steps;
+  int depth, last_depth;   // the terms in a step
+  int slices, log_slices;  // the workers that share a patch, each taking some of a step's terms
+  int copies;              // of the tile of C, that the slices leave to be added
+  int splits;              // the blocks that share a tile, each taking some of the steps
+
+  // Shared memory holds the old C if that is read, then the copies, then a stage with a step's A
+  // and B. Several steps have two stages, which start in the place of the copies.
+  TileLayout<T> a, b, c;
+  int sums_at, stages_at, stage_elements;
+  int shared_bytes;
+};
+
+// Up to this size a product takes as long as its slowest block, so each multiprocessor gets one.
+inline bool is_small(const Shape& s) { return s.bytes() <= (12 << 20); }
+
+// The same product with its long side down the rows, as tile_product() expects.
+template <class T>
+Product<T> upright(const Product<T>& p) {
+  constexpr int64_t kShort = 64;
+  return p.m() < p.n() && p.m() <= kShort ? p.transposed() : p;
+}
+
+// For kFmaTiles or kMmaTiles. The splits need scratch; without it, set them to 1.
+template <class T>
+ProductTiling<T> tile_product(Kernel kernel, const Product<T>& p, const Card& card);
+
+// The same tiles for a product that differs only in its output.
+template <class T>
+ProductTiling<T> with_output(const ProductTiling<T>& t, const Product<T>& p);
+
+}  // namespace gm

@@ -1,0 +1,185 @@
+// The plans of the memory-bound kernels, and the walk that copies their tiles, run on the host.
+#include <map>
+#include <random>
+#include <set>
+#include <vector>
+
+#include "core/elementwise_tiling.h"
+#include "core/product_tiling.h"
+#include "support/test.h"
+
+namespace gm::test {
+namespace {
+
+constexpr Card kHopper;
+constexpr Card kOlder{false, 40};
+
+class Dice {
+ public:
+  int64_t between(int64_t least, int64_t most) {
+    return least + static_cast<int64_t>(engine_() % (most - least + 1));
+  }
+  bool toss() { return between(0, 1) == 1; }
+  // Of any order of magnitude up to 2^bits, and often round.
+  int64_t size(int bits) {
+    const int64_t most = int64_t{1} << between(0, bits);
+    return between(0, 2) == 0 ? most : between(1, most);
+  }
+
+  // With any padding, gap and increment. The caller places it.
+  template <class T>
+  View<T> matrix(int64_t rows, int64_t cols, int64_t batch, bool by_rows) {
+    if (by_rows) return matrix<T>(cols, rows, batch, false).transposed();
+    const int64_t ld = rows + (toss() ? 0 : between(1, 9));
+    if (rows == 1 && batch == 1 && toss()) return {nullptr, rows, cols, 1, -ld};
+    return {nullptr, rows, cols, 1, ld, batch == 1 ? 0 : ld * cols + (toss() ? 0 : between(1, 9))};
+  }
+
+ private:
+  std::mt19937_64 engine_{1};
+};
+
+// Walks one tile with every thread, as a block does.
+template <class T>
+void check_walk(const TileLayout<T>& layout, const View<const T>& corner, Extent tile,
+                int threads) {
+  const int start = misalignment(corner.data);
+  std::map<const T*, int> places;
+  for (int thread = 0; thread < threads; ++thread) {
+    layout.walk(start, corner.data, tile, thread, [&](int shared, const T* global, auto width) {
+      CHECK(shared >= 0 && shared + width <= layout.elements());
+      CHECK(shared % width == 0 && misalignment(global) % width == 0, "a slot is not aligned");
+      for (int e = 0; e < width; ++e) CHECK(places.emplace(global + e, shared + e).second, "twice");
+    });
+  }
+  const int items = corner.batch_step == 0 ? 1 : tile.items;
+  std::set<int> taken;
+  for (int item = 0; item < items; ++item) {
+    for (int j = 0; j < tile.cols; ++j) {
+      for (int i = 0; i < tile.rows; ++i) {
+        const auto found = places.find(&corner.item(item)(i, j));
+        CHECK(found != places.end(), "(", i, ", ", j, ") of ", item, " is left out");
+        CHECK_EQUAL(found->second, start + item * layout.item_pitch() + i * layout.row_pitch() +
+                                       j * layout.col_pitch());
+        CHECK(taken.insert(found->second).second, "two elements share a place");
+      }
+    }
+  }
+  CHECK(places.size() == taken.size(), "the walk strays outside the tile");
+}
+
+template <class T>
+void check_random_walks() {
+  constexpr int64_t kMostElements = 6000;
+  const std::vector<T> memory(64 * kMostElements);
+  Dice dice;
+  for (int done = 0; done < 1500;) {
+    const int64_t batch = dice.toss() ? 1 : dice.size(6);
+    View<const T> view = dice.matrix<const T>(dice.size(12), dice.size(8), batch, dice.toss());
+    if (view.size() * batch > kMostElements) continue;
+    ++done;
+    view.data = memory.data() + memory.size() / 2 + (dice.toss() ? 0 : dice.between(1, 3));
+    if (dice.between(0, 5) == 0) view.batch_step = 0;
+    const auto piece = [&](int64_t size) {
+      return at_most(size, dice.toss() ? size : dice.size(8));
+    };
+    const TileGrid grid =
+        grid_of({piece(view.rows), piece(view.cols), piece(batch)}, view.rows, view.cols, batch);
+    const Extent tile = grid.tile;
+    const int threads = dice.toss() ? 128 : 256;
+    const Doing doing(view.rows, " x ", view.cols, " x ", batch, " with steps ", view.row_step,
+                      ", ", view.col_step, ", ", view.batch_step, " in tiles of ", tile.rows, " x ",
+                      tile.cols, " x ", tile.items);
+    const TileLayout<T> layout(view, tile, threads);
+    check_walk(layout, view, tile, threads);
+    const View<const T> last = view.item(batch - grid.last.items)
+                                   .block(view.rows - grid.last.rows, view.cols - grid.last.cols,
+                                          grid.last.rows, grid.last.cols);
+    check_walk(layout, last, grid.last, threads);
+  }
+}
+
+TEST(a_walk_copies_each_element_once_and_nothing_else) {
+  check_random_walks<float>();
+  check_random_walks<double>();
+  check_random_walks<Complex<double>>();
+}
+
+void check_covers(const TileGrid& grid, int64_t rows, int64_t cols, int64_t batch) {
+  CHECK(grid.tile.rows <= rows && grid.tile.cols <= cols && grid.tile.items <= batch);
+  CHECK_EQUAL((grid.row_tiles - 1) * grid.tile.rows + grid.last.rows, rows);
+  CHECK_EQUAL((grid.col_tiles - 1) * grid.tile.cols + grid.last.cols, cols);
+  CHECK_EQUAL((grid.item_tiles - 1) * grid.tile.items + grid.last.items, batch);
+}
+
+// All that the kernels take for granted.
+template <class T>
+void check_plan(const ProductTiling<T>& t, const Product<T>& p, const Card& card) {
+  check_covers(t.grid, p.m(), p.n(), p.batch);
+  CHECK(t.shared_bytes <= most_shared_bytes(card));
+  CHECK(t.threads <= kMostProductThreads);
+  CHECK_EQUAL((t.steps - 1) * t.depth + t.last_depth, p.k());
+  CHECK(t.splits >= 1 && t.splits <= t.steps && t.splits <= 65535);
+  if (t.steps == 1) return;
+  CHECK(t.grid.tile.items == 1 && t.depth % kSlotElements<T> == 0);
+  const int tasks = t.patch_rows.value() * t.patch_cols.value() * t.slices;
+  CHECK(tasks * kPatches[t.patch].worker_threads() <= t.threads);
+}
+
+TEST_EACH_TYPE(every_product_has_a_plan_that_fits) {
+  Dice dice;
+  for (int done = 0; done < 100000;) {
+    const int bits = dice.toss() ? 8 : 33;
+    const auto [m, n, k] = std::array{dice.size(bits), dice.size(dice.toss() ? 6 : bits),
+                                      dice.size(dice.toss() ? 12 : bits)};
+    const int64_t batch = dice.toss() ? 1 : dice.size(20);
+    if (static_cast<double>(m) * n * k * batch > 1e15) continue;
+    ++done;
+    const Product<T> p =
+        upright(Product<T>{{1, dice.matrix<const T>(m, k, batch, dice.toss()),
+                            dice.matrix<const T>(k, n, batch, dice.toss()), T(dice.toss()),
+                            dice.matrix<T>(m, n, batch, false), batch}});
+    const Doing doing(m, " x ", n, " x ", k, ", batch ", batch);
+    for (const auto& [kernel, card] : {std::pair{Kernel::kFmaTiles, kHopper},
+                                       {Kernel::kMmaTiles, kHopper},
+                                       {Kernel::kFmaTiles, kOlder}}) {
+      const ProductTiling<T> t = tile_product(kernel, p, card);
+      CHECK_EQUAL(kPatches[t.patch].mma, kernel == Kernel::kMmaTiles);
+      check_plan(t, p, card);
+      if (t.splits == 1) continue;
+      const Product<T> parts{
+          {1, p.a, p.b, 0, {nullptr, p.m(), p.n(), 1, p.m(), p.c.size()}, batch}};
+      check_plan(with_output(t, parts), parts, card);
+    }
+  }
+}
+
+TEST_EACH_TYPE(every_hadamard_product_has_a_plan_that_fits) {
+  Dice dice;
+  for (int done = 0; done < 20000; ++done) {
+    const auto [m, n] = std::array{dice.size(18), dice.size(18)};
+    const Doing doing(m, " x ", n);
+    const Hadamard<T> p{{1, dice.matrix<const T>(m, n, 1, dice.toss()),
+                         dice.matrix<const T>(m, n, 1, dice.toss()), T(dice.toss()),
+                         dice.matrix<T>(m, n, 1, false)}};
+    for (const Card& card : {kHopper, kOlder}) {
+      const ElementwiseTiling<T> t = tile_elementwise(p, card);
+      check_covers(t.grid, m, n, 1);
+      CHECK(t.shared_bytes <= most_shared_bytes(card));
+    }
+  }
+}
+
+TEST(small_calls_take_one_launch_and_long_sums_fill_the_card) {
+  const auto splits = [](Kernel kernel, int64_t m, int64_t n, int64_t k) {
+    const Product<double> p{
+        {1, {nullptr, m, k, 1, m}, {nullptr, k, n, 1, k}, 0, {nullptr, m, n, 1, m}}};
+    return tile_product(kernel, p, kHopper).splits;
+  };
+  for (int64_t n = 1; n <= 256; ++n) CHECK_EQUAL(splits(Kernel::kMmaTiles, n, n, n), 1);
+  for (int64_t n = 1; n <= 1024; ++n) CHECK_EQUAL(splits(Kernel::kFmaTiles, n, 1, n), 1);
+  CHECK(splits(Kernel::kFmaTiles, 3, 3, 1 << 24) >= kHopper.multiprocessors);
+}
+
+}  // namespace
+}  // namespace gm::test
