@@ -35,8 +35,10 @@ Route gpu_route(const Shape& shape, const Options& options, const Card& card) {
     case Operation::kDot: return {Kernel::kDot, "cuBLAS has no dot product of matrices"};
     case Operation::kProduct: break;
   }
-  if (!shape.suits_cublas)
-    return {Kernel::kAnyProduct, "cuBLAS cannot take this conjugate or increment"};
+  if (!shape.suits_cublas) {
+    return {shape.is_plain() ? Kernel::kFmaTiles : Kernel::kAnyProduct,
+            "cuBLAS cannot take this conjugate or increment"};
+  }
   if (options.backend == Backend::kCublas) return {Kernel::kCublas, "backend=cublas"};
   if (const std::optional<Route> thin = thin_route(shape, card)) return *thin;
   if (options.math == Math::kNative) return {Kernel::kCublas, "math=native"};
