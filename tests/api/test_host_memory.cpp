@@ -25,7 +25,7 @@ std::vector<Case> large_calls(Type type) {
   return calls;
 }
 
-TEST_EACH_TYPE(any_mix_of_memory_under_any_cap) {
+TEST_ALL_TYPES(any_mix_of_memory_under_any_cap) {
   require_gpu();
   const Option backend("backend", "gpu");
   const std::vector<Memory> kinds = memory_kinds();

@@ -3,7 +3,7 @@
 #pragma once
 #include <cuda/ptx>
 
-#include "gpu/tensor/slab.cuh"
+#include "gpu/tensor/warp.cuh"
 
 namespace gm::gpu::tensor {
 

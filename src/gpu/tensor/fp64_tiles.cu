@@ -2,6 +2,7 @@
 #include "gpu/tensor/barrier.cuh"
 #include "gpu/tensor/fp64_tiles.h"
 #include "gpu/tensor/roles.cuh"
+#include "gpu/tensor/slab.cuh"
 
 namespace gm::gpu {
 namespace tensor {

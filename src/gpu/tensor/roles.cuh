@@ -1,6 +1,6 @@
 // Blocks of one warpgroup that fetches and two that compute.
 #pragma once
-#include "gpu/tensor/slab.cuh"
+#include "gpu/tensor/warp.cuh"
 
 namespace gm::gpu::tensor {
 

@@ -2,19 +2,10 @@
 #pragma once
 #include "core/view.h"
 
-#include "gpu/launch.cuh"
 #include "gpu/tensor/packed.h"
+#include "gpu/tensor/warp.cuh"
 
 namespace gm::gpu::tensor {
-
-__device__ inline int lane_id() { return static_cast<int>(threadIdx.x % kWarpSize); }
-// The shuffle tells the compiler that the value is the same in the whole warp.
-__device__ inline int warp_id() {
-  return __shfl_sync(kWholeWarp, static_cast<int>(threadIdx.x / kWarpSize), 0);
-}
-__device__ inline uint32_t shared_address(const void* pointer) {
-  return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
-}
 
 // A strip of rows by 128 bytes of k, in shared memory. One warp fetches it.
 template <class T>
@@ -65,19 +56,5 @@ struct Slab {
     }
   }
 };
-
-// The low bytes of four words, as one word.
-__device__ inline uint32_t gather_bytes(uint32_t a, uint32_t b, uint32_t c, uint32_t d) {
-  return __byte_perm(__byte_perm(a, b, 0x40), __byte_perm(c, d, 0x40), 0x5410);
-}
-
-// A piece whose byte i is the low byte of byte_at(i).
-template <class ByteAt>
-__device__ uint4 make_piece(ByteAt byte_at) {
-  const auto word = [&](int i) {
-    return gather_bytes(byte_at(i), byte_at(i + 1), byte_at(i + 2), byte_at(i + 3));
-  };
-  return {word(0), word(4), word(8), word(12)};
-}
 
 }  // namespace gm::gpu::tensor

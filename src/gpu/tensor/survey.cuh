@@ -3,6 +3,7 @@
 // rows are still in registers or L2.
 #pragma once
 #include "gpu/tensor/barrier.cuh"
+#include "gpu/tensor/piece.cuh"
 #include "gpu/tensor/slab.cuh"
 #include "gpu/tensor/strassen.h"
 #include "gpu/tensor/verdicts.h"

@@ -1,7 +1,8 @@
 // Hopper's warpgroup matrix instructions. Each adds 64 rows of X times a tile of Y, over 32 bytes
 // of k, to accumulators in registers.
 #pragma once
-#include "gpu/tensor/slab.cuh"
+#include "gpu/tensor/packed.h"
+#include "gpu/tensor/warp.cuh"
 
 namespace gm::gpu::tensor::wgmma {
 
