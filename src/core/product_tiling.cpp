@@ -44,20 +44,20 @@ PatchName fma_patch(const Shape& s) {
 
 // Small patches need few registers, so that more blocks are resident. Large ones read less from
 // shared memory, which matters most in float, where each element that a warp reads is converted.
-PatchName mma_patch(const Shape& s, const Style& style) {
+PatchName mma_patch(const Shape& s, const Style& style, bool ragged) {
   const bool in_float = s.element_bytes == sizeof(float);
   if (style.cols <= 8) return s.m <= 16 || s.k > kShallow || is_small(s) ? kMma16x8 : kMma32x8;
   if (s.m <= 16 || is_small(s)) return kMma16x16;
   if (style.cols <= 16) {
     // Slices would cost more than they save in a single step, so there must be many patches.
     if (style.one_step && s.k > kShallow) return kMma16x8;
-    return in_float ? kMma32x16 : kMma16x16;
+    return in_float || (ragged && !style.one_step) ? kMma32x16 : kMma16x16;
   }
   const bool fits_24 = round_up(style.cols, 24) < round_up(style.cols, 32);
   const PatchName widest = fits_24 ? kMma32x24 : kMma32x32;
   if (!style.one_step) return s.m <= kNarrow ? widest : in_float ? kMma32x16 : kMma16x16;
   if (s.batch > 1) return !in_float || s.m > 32 ? kMma16x16 : fits_24 ? kMma32x24 : kMma32x16;
-  if (s.k > kNarrow) return in_float ? kMma32x16 : kMma16x16;
+  if (s.k > kNarrow || (s.k <= 8 && s.n <= kNarrow)) return in_float ? kMma32x16 : kMma16x16;
   return in_float || style.cols <= 24 ? widest : kMma16x16;
 }
 
@@ -85,18 +85,31 @@ int64_t elements_a_row(const Shape& s, int cols) { return s.k + cols * (s.reads_
 int rows_in_one_step(const Shape& s, int cols) {
   const int run = 256 / s.element_bytes;
   if (s.n > kNarrow && s.k <= 8) return 4 * run;
-  if (cols > 16)
-    return s.k <= kNarrow && (cols <= 24 || s.element_bytes == sizeof(float)) ? 128 : 64;
+  if (cols > 16) {
+    if (s.k > kNarrow || s.k <= 8 || (s.n > kNarrow && s.reads_output)) return 64;
+    if (s.in_double()) return cols <= 24 ? 128 : 64;
+    return cols <= 20 ? 256 : 128;
+  }
   return std::max(s.a_column_major ? run : 4,
                   std::min(cols == 1 ? 4 : round_up(4 * cols, 16), run));
 }
 
-// If A is stored by rows, few of them leave room for long runs.
+// If A is stored by rows, few of them leave room for long runs. But each step has its B to copy,
+// which costs more if its runs are ragged.
 int rows_in_steps(const Shape& s, int cols, bool ragged) {
-  if (!s.a_column_major)
-    return s.m <= kNarrow ? kNarrow : std::clamp(2 * cols, cols == 1 ? 16 : 32, 64);
-  return (ragged || (cols > 8 && s.element_bytes == sizeof(float)) ? 1024 : 512) / s.element_bytes;
+  if (s.a_column_major) {
+    if (cols > 8) return ragged ? 128 : s.in_double() ? 64 : 256;
+    return (ragged ? 1024 : 512) / s.element_bytes;
+  }
+  if (s.m <= kNarrow) return kNarrow;
+  if (cols == 1) return ragged ? 32 : 16;
+  if (ragged && (cols > 8 || !s.in_double())) return 128;
+  return cols > 24 ? 64 : 32;
 }
+
+// Nothing overlaps a block's first and last steps, so with few of them smaller ones are faster.
+// Floats have too many instructions a step to gain.
+bool has_few_steps(const Shape& s) { return s.in_double() && s.k <= 2048; }
 
 // Whether the runs of A start within sectors, so that they are read through the first-level cache.
 template <class T>
@@ -106,32 +119,46 @@ bool is_ragged(const View<const T>& a) {
   return (reinterpret_cast<uintptr_t>(a.data) | step) % kSectorBytes != 0;
 }
 
+// Fewer threads spend fewer instructions on finding their place, but large tiles leave room for few
+// blocks. So the next two choose 256 only for large tiles that have work for all.
+int threads_in_one_step(const Shape& s, const Style& style, int64_t bytes) {
+  const bool has_work = !kPatches[style.patch].mma || patches_in(style, style.patch) >= 8;
+  if (s.k > kShallow) {
+    return bytes > (24 << 10) && s.batch == 1 && (has_work || style.cols <= 8) ? 256 : 128;
+  }
+  return bytes > (32 << 10) && has_work && s.n <= kNarrow && style.rows <= 128 ? 256 : 128;
+}
+
+int threads_in_steps(const Shape& s, const Style& style, bool ragged) {
+  if (s.m <= kNarrow || style.cols > 16) return 256;
+  if (ragged) return style.cols > 8 ? 128 : 256;
+  return s.a_column_major && !has_few_steps(s) ? 256 : 128;
+}
+
+int stage_bytes(const Shape& s, const Style& style, bool ragged) {
+  if (is_small(s)) return 48 << 10;
+  if (s.m <= kNarrow || !s.a_column_major) return 40 << 10;
+  // The first-level cache gets what shared memory leaves.
+  const bool needs_cache = ragged && (style.cols <= 8 || !s.in_double());
+  return needs_cache || (!ragged && has_few_steps(s)) ? 20 << 10 : 40 << 10;
+}
+
 Style style_for(Kernel kernel, const Shape& s, bool ragged, const Card& card) {
   Style style{};
-  const auto elements = [&](int bytes) { return bytes / s.element_bytes; };
   style.cols = cols_for(s, card);
   const int64_t fair = fair_rows(s, style.cols, card);
   style.rows = at_most(fair, rows_in_one_step(s, style.cols));
-  style.budget = elements(is_small(s) ? 40 << 10 : 24 << 10);
+  style.budget = (is_small(s) ? 40 << 10 : 24 << 10) / s.element_bytes;
   const int64_t whole = s.k * style.cols + elements_a_row(s, style.cols) * style.rows;
   style.one_step = s.k <= kShallow || whole <= style.most_in_one_step();
   if (!style.one_step) {
     style.rows = at_most(fair, rows_in_steps(s, style.cols, ragged));
-    // That cache gets what shared memory leaves.
-    const bool needs_cache =
-        ragged && s.m > kNarrow && (style.cols <= 8 || (s.a_column_major && s.in_double()));
-    style.budget = elements(is_small(s) ? 48 << 10 : needs_cache ? 20 << 10 : 40 << 10);
+    style.budget = stage_bytes(s, style, ragged) / s.element_bytes;
   }
-  style.patch = kernel == Kernel::kFmaTiles ? fma_patch(s) : mma_patch(s, style);
-  // Fewer threads spend fewer instructions on finding their place, but large tiles leave room for
-  // few blocks.
-  const bool has_eight = !kPatches[style.patch].mma || patches_in(style, style.patch) >= 8;
-  const bool large_tile = s.k > kShallow
-                              ? whole > elements(24 << 10) && s.batch == 1
-                              : whole > elements(32 << 10) && has_eight && s.n <= kNarrow;
-  const bool large_stage = s.a_column_major || ragged || s.m <= kNarrow || style.cols > 16;
-  const bool large = style.one_step ? large_tile : large_stage;
-  style.threads = is_small(s) || large ? 256 : 128;
+  style.patch = kernel == Kernel::kFmaTiles ? fma_patch(s) : mma_patch(s, style, ragged);
+  style.threads = is_small(s)      ? kMostProductThreads
+                  : style.one_step ? threads_in_one_step(s, style, whole * s.element_bytes)
+                                   : threads_in_steps(s, style, ragged);
   return style;
 }
 
@@ -223,13 +250,14 @@ int splits_for(const Shape& s, const ProductTiling<T>& t, const Card& card) {
   const int64_t wave = int64_t{card.multiprocessors} *
                        std::min(kSharedBytes / (t.shared_bytes + 1024),
                                 kPatches[t.patch].resident_threads(false) / t.threads);
+  // Half a wave fills the memory, but with more columns every multiprocessor must do its share.
+  const int64_t enough = tile.cols > 8 ? wave * 7 / 8 : wave / 2;
   int best = 1;
   double least = std::numeric_limits<double>::max();
   for (int waves = 0; waves <= kMostWaves; ++waves) {
     const int splits = at_most(t.steps / 2, wave * waves / t.grid.count());
     const int64_t blocks = t.grid.count() * splits;
-    // Half a wave is enough to fill the memory.
-    const int64_t idle = std::max<int64_t>(wave / 2 - ((blocks - 1) % wave + 1), 0);
+    const int64_t idle = std::max<int64_t>(enough - ((blocks - 1) % wave + 1), 0);
     double waste = s.bytes() * static_cast<double>(idle) / static_cast<double>(blocks);
     if (splits > 1) waste += kSecondKernelBytes + 2 * s.outputs() * splits * s.element_bytes;
     if (waste < least) {

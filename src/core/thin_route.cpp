@@ -17,7 +17,8 @@ const char* reason_for_tiles(const Shape& s) {
   const bool large_gemv = s.batch == 1 && std::min(s.m, s.n) == 1 && middle >= 1024 && !is_small(s);
   if (large_gemv && (s.in_double() || s.bytes() < (256 << 20))) return nullptr;
   const double side = s.in_double() ? 330 : 420;
-  if (s.flops() <= 2 * side * side * side) return "small, so one plain launch is fastest";
+  const double small_flops = side * side * side * (s.k <= 1024 ? 2 : 1);  // long sums need splits
+  if (s.flops() <= small_flops) return "small, so one plain launch is fastest";
   const bool thin = s.in_double() ? least <= 16 || middle <= 32 || most <= 40
                                   : least <= 32 || middle <= 48 || most <= 64;
   return thin ? "thin, so bound by memory" : nullptr;
