@@ -20,21 +20,20 @@ struct Style {
   int threads;
   int cols;    // of a tile
   int rows;    // the fewest that a tile should have
-  int budget;  // elements: of a tile in one step, or of a stage.
+  int budget;  // elements: of a tile in one step, or of a stage
   bool one_step;
 
   // A tile in one step may pass the budget to get its rows.
   int most_in_one_step() const { return budget * 5 / 2; }
   int workers() const { return threads / kPatches[patch].worker_threads(); }
+  int patches() const {
+    return ceil_div(rows, kPatches[patch].rows) * ceil_div(cols, kPatches[patch].cols);
+  }
   // The rows of a tile that give each worker one patch.
   int rows_at_once() const {
     return std::max(workers() / ceil_div(cols, kPatches[patch].cols), 1) * kPatches[patch].rows;
   }
 };
-
-int patches_in(const Style& style, PatchName name) {
-  return ceil_div(style.rows, kPatches[name].rows) * ceil_div(style.cols, kPatches[name].cols);
-}
 
 PatchName fma_patch(const Shape& s) {
   if (s.n == 1) return s.m == 1 ? kFma1x1 : kFma4x1;
@@ -45,7 +44,7 @@ PatchName fma_patch(const Shape& s) {
 // Small patches need few registers, so that more blocks are resident. Large ones read less from
 // shared memory, which matters most in float, where each element that a warp reads is converted.
 PatchName mma_patch(const Shape& s, const Style& style, bool ragged) {
-  const bool in_float = s.element_bytes == sizeof(float);
+  const bool in_float = !s.in_double();
   if (style.cols <= 8) return s.m <= 16 || s.k > kShallow || is_small(s) ? kMma16x8 : kMma32x8;
   if (s.m <= 16 || is_small(s)) return kMma16x16;
   if (style.cols <= 16) {
@@ -122,7 +121,7 @@ bool is_ragged(const View<const T>& a) {
 // Fewer threads spend fewer instructions on finding their place, but large tiles leave room for few
 // blocks. So the next two choose 256 only for large tiles that have work for all.
 int threads_in_one_step(const Shape& s, const Style& style, int64_t bytes) {
-  const bool has_work = !kPatches[style.patch].mma || patches_in(style, style.patch) >= 8;
+  const bool has_work = !kPatches[style.patch].mma || style.patches() >= 8;
   if (s.k > kShallow) {
     return bytes > (24 << 10) && s.batch == 1 && (has_work || style.cols <= 8) ? 256 : 128;
   }

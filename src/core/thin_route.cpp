@@ -14,8 +14,10 @@ const char* reason_for_tiles(const Shape& s) {
   std::sort(sizes.begin(), sizes.end());
   const auto [least, middle, most] = sizes;
   // Its gemv is at the ceiling on matrices that are large both ways, except the largest in float.
+  // Even there it is faster if the sums run along rows that are not whole sectors.
   const bool large_gemv = s.batch == 1 && std::min(s.m, s.n) == 1 && middle >= 1024 && !is_small(s);
-  if (large_gemv && (s.in_double() || s.bytes() < (256 << 20))) return nullptr;
+  const bool ragged_rows = s.k % 8 != 0 && (s.n == 1 ? !s.a_column_major : s.b_column_major);
+  if (large_gemv && (s.in_double() || ragged_rows || s.bytes() < (256 << 20))) return nullptr;
   const double side = s.in_double() ? 330 : 420;
   const double small_flops = side * side * side * (s.k <= 1024 ? 2 : 1);  // long sums need splits
   if (s.flops() <= small_flops) return "small, so one plain launch is fastest";

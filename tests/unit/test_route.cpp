@@ -121,6 +121,9 @@ TEST_EACH_TYPE(thin_and_small_products_get_the_tile_kernels) {
                 "gpu cublas");
   }
   CHECK_EQUAL(route(product(4096, 1, 4096), kOnDevice), "gpu cublas");
+  Shape ragged_rows = product(16383, 1, 16385);
+  ragged_rows.a_column_major = false;
+  CHECK_EQUAL(route(ragged_rows, kOnDevice), "gpu cublas");
 }
 
 TEST(the_host_loops_over_batches_of_tiny_matrices) {
