@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "core/lasting.h"
 #include "host/openblas.h"
 
 namespace gm::host {
@@ -45,11 +46,12 @@ void run(Kernel kernel, const Product<T>& p) {
 GM_FOR_EACH_TYPE(GM_INSTANTIATE)
 
 int thread_count() {
-  static const int count = [] {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
-  }();
-  return count;
+  struct Cores {
+    cpu_set_t allowed{};
+    int count =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
+  };
+  return lasting<Cores>().count;
 }
 
 }  // namespace gm::host
