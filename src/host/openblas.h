@@ -6,7 +6,7 @@
 
 namespace gm::host {
 
-// Computes one product, not a batch, of any size.
+// Computes the first product of a batch, of any size.
 template <class T>
 void openblas_multiply(const Product<T>& p);
 
