@@ -53,10 +53,6 @@ struct Product : Operands<T> {
              this->c.transposed(), this->batch}};
   }
   bool is_matrix_vector() const { return this->m() == 1 || this->n() == 1; }
-  // For a matrix-vector product: the form in which B and C are columns, and A has a valid ld.
-  // Both forms of a 1 x 1 result have columns, but a vector that runs backwards is no matrix.
-  bool has_column_vectors() const { return this->n() == 1 && this->a.ld() > 0; }
-  Product with_column_vectors() const { return has_column_vectors() ? *this : transposed(); }
 };
 
 // C = alpha (A .* B) + beta C.
