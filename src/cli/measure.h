@@ -26,6 +26,10 @@ struct Measurement {
   gm_certificate certificate{};
   std::optional<double> copy_bytes_per_second;  // for memory-bound work in device memory
   std::vector<std::string> warnings;            // about peers that failed
+
+  double ratio() const { return best_peer.value_or(ours).seconds / ours.seconds; }
+  // Whether a peer is faster by more than 3% and by more than a microsecond.
+  bool is_behind() const { return ratio() < 0.97 && ours.seconds * (1 - ratio()) > 1e-6; }
 };
 
 class Meter {

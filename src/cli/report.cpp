@@ -60,7 +60,7 @@ Words row(const Case& c, const Measurement& m) {
   add(true, figure(bytes_per_second / 1e9, 3));
   add(has_peer, peer.name);
   add(has_peer, figure(peer.seconds * 1e3, 4));
-  add(has_peer, figure(peer.seconds / m.ours.seconds, 3));
+  add(has_peer, figure(m.ratio(), 3));
   add(m.copy_bytes_per_second.has_value(),
       figure(100 * bytes_per_second / m.copy_bytes_per_second.value_or(1), 3));
   add(true, figure(m.ours.error, 2));
@@ -140,9 +140,7 @@ void Report::print(const Words& cells) const {
 
 void Report::add(const Case& c, const Measurement& measurement) {
   print(row(c, measurement));
-  if (measurement.best_peer) {
-    ratios_.push_back(measurement.best_peer->seconds / measurement.ours.seconds);
-  }
+  if (measurement.best_peer) compared_.emplace_back(c, measurement);
 }
 
 void Report::add_mean(const Case& c, const std::vector<Measurement>& measurements) const {
@@ -161,11 +159,33 @@ void Report::add_mean(const Case& c, const std::vector<Measurement>& measurement
   print(cells);
 }
 
-void Report::finish() const {
-  if (csv_ || ratios_.size() < 2) return;
-  std::cout << "ratio over " << ratios_.size() << " cases: geometric mean "
-            << figure(geometric_mean(ratios_), 3) << ", lowest "
-            << figure(*std::min_element(ratios_.begin(), ratios_.end()), 3) << '\n';
+void Report::finish() {
+  if (csv_ || compared_.size() < 2) return;
+  std::sort(compared_.begin(), compared_.end(),
+            [](const auto& x, const auto& y) { return x.second.ratio() < y.second.ratio(); });
+  std::vector<double> ratios;
+  int64_t behind = 0;
+  for (const auto& [c, measurement] : compared_) {
+    ratios.push_back(measurement.ratio());
+    behind += measurement.is_behind() ? 1 : 0;
+  }
+  std::cout << "ratio over " << ratios.size() << " cases: geometric mean "
+            << figure(geometric_mean(ratios), 3) << ", lowest " << figure(ratios[0], 3) << "; "
+            << behind << " behind a peer by over 3% and 1 us\n";
+  constexpr size_t kWorst = 10;
+  if (compared_.size() < 5 * kWorst) return;
+  std::cout << "the " << kWorst << " lowest:\n";
+  for (size_t index = 0; index < kWorst; ++index)
+    print(row(compared_[index].first, compared_[index].second));
+}
+
+void list_cases(const std::vector<Group>& groups) {
+  Words names = case_cells(groups[0].cases[0]);
+  for (size_t column = 0; column < names.size(); ++column) names[column] = kColumns[column].name;
+  std::cout << joined(names, ",") << '\n';
+  for (const Group& group : groups) {
+    for (const Case& c : group.cases) std::cout << joined(case_cells(c), ",") << '\n';
+  }
 }
 
 }  // namespace gm::cli

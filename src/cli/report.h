@@ -13,14 +13,18 @@ class Report {
   void add(const Case& c, const Measurement& measurement);
   // A row of geometric means, with the worst errors, over the transposes of one case.
   void add_mean(const Case& c, const std::vector<Measurement>& measurements) const;
-  void finish() const;
+  // Sums up a table: the mean ratio and, after many cases, the rows with the lowest.
+  void finish();
 
  private:
   void print(const Words& cells) const;
 
   bool csv_;
-  std::vector<size_t> widths_;  // 0 for a column that is left out
-  std::vector<double> ratios_;
+  std::vector<size_t> widths_;                          // 0 for a column that is left out
+  std::vector<std::pair<Case, Measurement>> compared_;  // those that have a peer
 };
+
+// The columns of the CSV that say what a case is.
+void list_cases(const std::vector<Group>& groups);
 
 }  // namespace gm::cli

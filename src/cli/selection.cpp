@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include "cli/suites.h"
+#include "cli/sweep.h"
 #include "harness/device.h"
 
 namespace gm::cli {
 namespace {
 
 constexpr double kDefaultSeconds = 1;
+constexpr double kSweepSeconds = 0.02;
 
 template <class Parse>
 auto parse_each(const std::string& typed, Parse parse) {
@@ -124,22 +125,48 @@ std::vector<Option> Selection::options() {
        [this](const std::string& typed) { largest_ = parse_count(typed); }},
       {"seconds", "S", "time for the calls of one case (default 1); 0 times a single call",
        [this](const std::string& typed) { seconds_ = parse_seconds(typed); }},
+      {"cases", "N", "random cases in the sweep (default 300)",
+       [this](const std::string& typed) { sweep_cases_ = parse_count(typed); }},
+      {"seed", "N", "of the data, and of the sweep's cases (default 1)",
+       [this](const std::string& typed) { seed_ = parse_count(typed, 0); }},
   };
 }
 
-std::vector<Group> Selection::groups_of_shape(const std::string& shape) const {
-  std::vector<Case> cases(1);
-  if (memories_.empty() && harness::device::has_gpu()) cases[0].memory = Memory::kDevice;
-  vary(cases, &Case::routine, routines_);
-  vary(cases, &Case::type, types_);
-  vary(cases, &Case::memory, memories_);
+// With each value of the lists that replace a suite's own.
+std::vector<Case> Selection::varied(std::vector<Case> cases) const {
+  const Memory usual = harness::device::has_gpu() ? Memory::kDevice : Memory::kOrdinary;
+  vary(cases, &Case::memory, memories_.empty() ? std::vector{usual} : memories_);
   vary(cases, &Case::batch, batches_);
   vary(cases, &Case::layout, layouts_);
   vary(cases, &Case::triangle, triangles_);
   vary(cases, &Case::padding, paddings_);
   vary(cases, &Case::beta, betas_);
-  vary(cases, &Case::family, families_);
   vary(cases, &Case::kernel, kernels_);
+  return cases;
+}
+
+std::vector<Group> Selection::groups_of_sweep() const {
+  constexpr int64_t kMostRejections = 100000;
+  std::vector<Group> groups;
+  for (int64_t index = 0, found = 0, rejected = 0;
+       found < sweep_cases_ && rejected < kMostRejections; ++index) {
+    const Case drawn = sweep_case(seed_, index);
+    rejected = admits(drawn) && admits_size(drawn) ? 0 : rejected + 1;
+    if (rejected > 0) continue;
+    ++found;
+    for (const Case& c : varied({drawn})) {
+      groups.push_back({{without_unused_arguments(c)}, seconds_.value_or(kSweepSeconds)});
+    }
+  }
+  return groups;
+}
+
+std::vector<Group> Selection::groups_of_shape(const std::string& shape) const {
+  std::vector<Case> cases(1);
+  vary(cases, &Case::routine, routines_);
+  vary(cases, &Case::type, types_);
+  vary(cases, &Case::family, families_);
+  cases = varied(cases);
 
   std::vector<Group> groups;
   for (Case c : cases) {
@@ -177,9 +204,15 @@ bool Selection::admits(const Case& c) const {
          allows(families_, c.family);
 }
 
-std::vector<Group> Selection::groups_of_suite(const Words& lines) const {
+bool Selection::admits_size(const Case& c) const {
+  const int64_t size = std::max({c.m, c.n, c.k});
+  return size >= smallest_ && size <= largest_;
+}
+
+std::vector<Group> Selection::groups_of_suite(const Suite& chosen) const {
+  if (chosen.lines.empty()) return groups_of_sweep();
   std::vector<Group> groups;
-  for (const std::string& line : lines) {
+  for (const std::string& line : chosen.lines) {
     Selection suite;
     const Words shapes = read_options(split(line, ' '), suite.options(), "");
     const auto replace = [](auto& theirs, const auto& ours) {
@@ -210,10 +243,8 @@ std::vector<Group> Selection::groups(const Words& words) const {
   for (const std::string& word : words) {
     const bool is_shape = std::isdigit(split(word, 'x')[0].c_str()[0], std::locale::classic());
     for (const Group& group :
-         is_shape ? groups_of_shape(word) : groups_of_suite(find_suite(word).lines)) {
-      const Case& c = group.cases[0];
-      const int64_t size = std::max({c.m, c.n, c.k});
-      if (size >= smallest_ && size <= largest_) chosen.push_back(group);
+         is_shape ? groups_of_shape(word) : groups_of_suite(find_suite(word))) {
+      if (admits_size(group.cases[0])) chosen.push_back(group);
     }
   }
   if (chosen.empty()) throw UsageError("the options leave no case to run");

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "cli/case.h"
-#include "cli/command_line.h"
+#include "cli/suites.h"
 
 namespace gm::cli {
 
@@ -19,11 +19,15 @@ class Selection {
   std::vector<Option> options();
   // Each word is a shape or the name of a suite.
   std::vector<Group> groups(const Words& words) const;
+  uint64_t seed() const { return seed_; }
 
  private:
+  std::vector<Case> varied(std::vector<Case> cases) const;
+  std::vector<Group> groups_of_sweep() const;
   std::vector<Group> groups_of_shape(const std::string& shape) const;
-  std::vector<Group> groups_of_suite(const Words& lines) const;
+  std::vector<Group> groups_of_suite(const Suite& chosen) const;
   bool admits(const Case& c) const;
+  bool admits_size(const Case& c) const;
 
   // An empty list was not given.
   std::vector<Routine> routines_;
@@ -38,6 +42,8 @@ class Selection {
   Words kernels_;
   std::optional<double> seconds_;
   int64_t smallest_ = 1, largest_ = INT64_MAX;
+  int64_t sweep_cases_ = 300;
+  uint64_t seed_ = 1;
 };
 
 }  // namespace gm::cli

@@ -7,7 +7,7 @@ namespace gm::cli {
 struct Suite {
   const char* name;
   const char* summary;
-  Words lines;  // each holds the options and shapes of one `gpumat bench`
+  Words lines;  // each holds the options and shapes of one `gpumat bench`; the sweep has none
 };
 
 const std::vector<Suite>& suites();

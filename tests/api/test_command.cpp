@@ -76,6 +76,23 @@ TEST(bench_filters_a_suite) {
   CHECK_CONTAINS(output, "\ndgemm,32x32x32,");
 }
 
+TEST(a_seed_fixes_the_cases_of_the_sweep) {
+  const std::string cases = gpumat("bench sweep --list --cases 200 --seed 5");
+  CHECK_EQUAL(lines_in(cases), 1 + 200);
+  CHECK(cases == gpumat("bench sweep --list --cases 200 --seed 5"));
+  CHECK(cases != gpumat("bench sweep --list --cases 200 --seed 6"));
+  for (const char* routine : {"sgemm", "zgemm", "dgemv", "shad", "dsyrk", "herk", "gedotc"})
+    CHECK_CONTAINS(cases, text(routine, ","));
+}
+
+TEST(the_sweep_runs_as_many_cases_as_asked_of_those_that_are_picked) {
+  const std::string output =
+      gpumat("bench sweep --seconds 0 --entries 16 --cases 60 --max 40 --routine gemm,syrk");
+  CHECK_CONTAINS(output, "ratio over 60 cases");
+  CHECK_CONTAINS(output, "the 10 lowest:");
+  CHECK_CONTAINS(gpumat("bench sweep --family rotated", 2), "leave no case");
+}
+
 TEST(case_and_spaces_do_not_matter) {
   CHECK_CONTAINS(gpumat("BENCH --csv --seconds ' 0' --type ' Double ' --trans TN ' 2 X 3x4'"),
                  "\ndgemm,2x3x4,TN,");

@@ -1,0 +1,10 @@
+// The random cases of `gpumat bench sweep`: shapes that nobody has tuned to.
+#pragma once
+#include "cli/case.h"
+
+namespace gm::cli {
+
+// Case number `index` of a seed's endless series. Its memory and kernel are left to the caller.
+Case sweep_case(uint64_t seed, int64_t index);
+
+}  // namespace gm::cli
