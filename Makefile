@@ -110,7 +110,7 @@ uninstall:
 	  lib/libgpumat.so lib/$(SONAME) lib/libgpumat.so.$(VERSION) $(INSTALLED))
 
 # These add their files to INSTALLED.
-include src/fortran/fortran.mk pkgconfig/packages.mk
+include src/fortran/fortran.mk src/python/python.mk pkgconfig/packages.mk
 
 clean:
 	rm -rf $(BUILD)

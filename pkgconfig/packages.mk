@@ -1,6 +1,5 @@
 # The CMake package, and the source tarball, .deb and wheel, which go to $(DIST).
 DIST := $(BUILD)/dist
-PYTHON ?= python3
 MAINTAINER ?= The libgpumat developers <root@localhost>
 export MAINTAINER
 
@@ -18,17 +17,17 @@ dist:
 	@mkdir -p $(DIST)
 	git archive --prefix=libgpumat-$(VERSION)/ -o $(DIST)/libgpumat-$(VERSION).tar.gz HEAD
 
-wheel: $(LIBRARY)
+wheel: python
 	BUILD=$(BUILD) NVCC='$(NVCC)' $(PYTHON) -m pip wheel --no-deps --wheel-dir $(DIST) .
 
 # dpkg's tools expect this tree: debian/control, debian/changelog, and the files in debian/tmp.
 DEB := $(BUILD)/deb
 DEB_FILES := $(DEB)/debian/tmp
-deb: all
+deb: all python
 	rm -rf $(DEB)
 	$(MAKE) install PREFIX=/usr DESTDIR=$(DEB_FILES)
 	install -D -m 644 -t $(DEB_FILES)/usr/lib/python3/dist-packages/gpumat \
-	  src/python/gpumat/*.py src/python/gpumat/py.typed
+	  src/python/gpumat/*.py src/python/gpumat/*.pyi src/python/gpumat/py.typed $(PYTHON_MODULE)
 	install -D -m 644 -t $(DEB_FILES)/usr/share/doc/libgpumat README.md CHANGELOG.md
 	cp -r docs $(DEB_FILES)/usr/share/doc/libgpumat
 	install -d $(DEB_FILES)/DEBIAN $(DIST)

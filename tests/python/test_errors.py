@@ -14,7 +14,7 @@ SQUARE = np.ones((2, 2))
 @pytest.mark.parametrize(
     ("a", "b", "error", "message"),
     [
-        (np.ones((2, 3)), SQUARE, ValueError, "a's 3 columns do not match b's 2 rows"),
+        (np.ones((2, 3)), SQUARE, ValueError, "(2, 2), but a's columns do not match b's rows"),
         (SQUARE, np.ones(3), ValueError, "a has shape (2, 2) and b has shape (3,)"),
         (np.ones((3, 2, 2)), np.ones((4, 2, 2)), ValueError, "stacks do not broadcast"),
         (2.0, SQUARE, ValueError, "at least one dimension"),
@@ -64,7 +64,7 @@ def test_options_and_reports():
     gpumat.release_memory()
 
 
-@pytest.mark.parametrize(("value", "message"), [("tpu", "host"), ("host\0", "NUL")])
+@pytest.mark.parametrize(("value", "message"), [("tpu", "host"), ("host\0", "null character")])
 def test_bad_options(value, message):
     with pytest.raises(ValueError, match=message):
         gpumat.set_option("backend", value)

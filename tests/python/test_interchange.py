@@ -1,7 +1,11 @@
 """Arrays of other libraries, through the two protocols, and their streams."""
 
+import itertools
+import sys
+
 import numpy as np
 import pytest
+from conftest import gpu_module
 from numpy.testing import assert_array_equal
 
 import gpumat
@@ -71,6 +75,50 @@ def test_dlpack_on_the_host():
 def test_the_result_is_like_the_other_input_when_one_is_numpys(arrays):
     assert_array_equal(arrays.to_numpy(gpumat.dot(A, arrays.dense(A).T)), A @ A.T)
     assert_array_equal(arrays.to_numpy(gpumat.dot(arrays.dense(A), A.T)), A @ A.T)
+
+
+def test_conjugated_tensors():
+    torch = pytest.importorskip("torch")
+    plain = torch.complex(*torch.arange(18.0).reshape(2, 3, 3))
+    views = [plain, plain.mT, plain.conj(), plain.mH]
+    for ours, its in (gpumat.gemm, torch.matmul), (gpumat.multiply, torch.multiply):
+        for a, b, c in itertools.product(views, repeat=3):
+            out = c.resolve_conj().clone().conj() if c.is_conj() else c.clone()
+            expected = its(a, b) + 1j * out
+            assert torch.equal(ours(a, b, out, beta=1j), expected)
+
+
+def test_tensors_without_dlpacks_c_functions():
+    torch = pytest.importorskip("torch")
+
+    class Older(torch.Tensor):
+        __dlpack_c_exchange_api__ = None
+
+    a = torch.from_numpy(A).as_subclass(Older)
+    assert_array_equal(gpumat.dot(a[:, 1:], a.T[1:]).numpy(), A[:, 1:] @ A.T[1:])
+
+
+def test_pycuda():
+    gpu_module("pycuda.autoprimaryctx")
+    from pycuda.gpuarray import to_gpu
+
+    a, out = to_gpu(A), to_gpu(np.ones((3, 3)))
+    assert_array_equal(gpumat.dot(a, a.T).get(), A @ A.T)
+    assert_array_equal(gpumat.dot(a[:, 1:], A.T[1:]).get(), A[:, 1:] @ A.T[1:])
+    assert_array_equal(gpumat.gemm(a, a.T, out, beta=2).get(), A @ A.T + 2)
+    assert_array_equal(gpumat.multiply(a.T, a.T).get(), A.T * A.T)
+    assert_array_equal(gpumat.dot(a[0], a[1]).get(), A[0] @ A[1])
+    assert_array_equal(gpumat.dot(a[::2, ::2], a[:2]).get(), A[::2, ::2] @ A[:2])
+
+
+def test_a_call_keeps_no_reference(arrays):
+    a, out = arrays.dense(np.ones((4, 4))), arrays.dense(np.ones((4, 4)))
+    before = sys.getrefcount(a), sys.getrefcount(out)
+    assert sys.getrefcount(result := gpumat.dot(a, a)) == sys.getrefcount(_ := a @ a)
+    gpumat.gemm(a, out, out, beta=1)
+    with pytest.raises(ValueError, match="out has shape"):
+        gpumat.dot(a, result[0], out)
+    assert (sys.getrefcount(a), sys.getrefcount(out)) == before
 
 
 def test_tensors_that_are_not_plain_memory():

@@ -1,5 +1,7 @@
 """The products against NumPy's. The data is small integers, so every answer is exact."""
 
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
@@ -71,6 +73,47 @@ def test_two_vectors_give_a_scalar():
     result = gpumat.dot(np.float32([1, 2]), np.float32([3, 4]))
     assert type(result) is np.float32
     assert result == 11
+
+
+def test_scalars_of_any_kind():
+    one = np.ones(1, np.complex64)
+    for alpha in 2, 2.0, 2j, np.float32(2), np.complex64(2j), True:
+        assert gpumat.multiply(one, one, alpha=alpha) == alpha
+    with pytest.raises(TypeError):
+        gpumat.multiply(one, one, alpha="2")
+
+
+def test_an_elementwise_result_has_its_inputs_order():
+    a = np.ones((3, 4), order="F")
+    for other in a, a[0], a[:, :1], a[0, 0]:
+        assert gpumat.multiply(a, other).flags.f_contiguous
+        assert gpumat.multiply(other, a.copy("C")).flags.c_contiguous
+
+
+def test_the_most_axes():
+    a = np.full((1,) * (32 if np.__version__ < "2" else 64), 3.0)
+    assert gpumat.dot(a, a).item() == gpumat.multiply(a, a).item() == 9
+
+
+@pytest.mark.parametrize("side", [2, 20])  # the small ones are copied, and the others looped over
+def test_stacks_that_are_no_single_batch(arrays, side):
+    rng = np.random.default_rng(side)
+    a, b = (rng.integers(-9, 10, (6, 7, 3, side, side)).astype(float) for _ in range(2))
+    for x, y in (a[:, :1], b[:1]), (a[:, :6, :2], b[:, 1:, 1:]):
+        for ours, numpys in (gpumat.dot, np.matmul), (gpumat.multiply, np.multiply):
+            assert_array_equal(arrays.to_numpy(ours(arrays.like(x), arrays.like(y))), numpys(x, y))
+
+
+def test_python_may_end_while_a_daemon_thread_is_in_a_call():
+    program = """if True:
+        import threading, numpy, gpumat
+        a, running = numpy.ones((40, 40)), threading.Event()
+        def work():
+            while gpumat.dot(a[::2, ::2], a[:20]) is not None:
+                running.set()
+        threading.Thread(target=work, daemon=True).start()
+        running.wait()"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
 
 
 def test_lists():

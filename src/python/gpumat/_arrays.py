@@ -1,17 +1,18 @@
-"""What differs between array libraries: how an array is described, and how one is made."""
+"""What differs between array libraries: how an array is described, and how one is made.
+
+native/array.cpp is the caller of all this, and knows the order of each tuple.
+"""
 
 import functools
+import math
 import sys
 from collections.abc import Callable
-from ctypes import c_size_t
+from types import SimpleNamespace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy import ndarray
 from numpy.typing import ArrayLike
-
-from . import _dlpack
-from ._library import ELEMENT_TYPES
-from ._plan import Shape
 
 
 class CudaArray(Protocol):
@@ -24,69 +25,50 @@ class DLPackArray(Protocol):
 
 
 Array = ArrayLike | CudaArray | DLPackArray
+Shape = tuple[int, ...]
 
 # A small call has time for plain tuples only.
-# The dtype (its name, if gpumat lacks it), the shape, and the strides in bytes (None if dense).
-Layout = tuple[Any, Shape, Shape | None]
-# The layout, the address, the stream, whether it is writable, and what keeps the memory alive.
-View = tuple[Layout, int, int | None, bool, Any]
+# The dtype (its name, if gpumat lacks it), the shape, the strides in bytes (None if dense), and the
+# address.
+Description = tuple[Any, Shape, Shape | None, int]
+# The array to copy from and to; a Description, a NumPy array or a DLPack capsule; the stream; and
+# whether it is writable.
+View = tuple[Any, Any, int | None, bool]
 
 # A view's stream is a cudaStream_t, or None for host memory, or this for a GPU array without one.
-UNKNOWN_STREAM = -1
+_UNKNOWN_STREAM = -1
+_LEGACY_STREAM = 1  # the two protocols' name for the default stream
+_DLPACK_CPU, _DLPACK_CUDA, _DLPACK_CUDA_HOST, _DLPACK_CUDA_MANAGED = 1, 2, 3, 13
 
-_DTYPES = {dtype.name: dtype for dtype in ELEMENT_TYPES}
+DTYPES = tuple(map(np.dtype, (np.float32, np.float64, np.complex64, np.complex128)))
 
 
 class Family(NamedTuple):
-    view: Callable[[Any], View]
-    # From an array of the family, a shape and a dtype, a new dense array in the same place.
-    empty: Callable[[Any, Shape, Any], Any]
+    view: Callable[[Any], View] | None  # NumPy's arrays need none
+    # From an array of the family, a shape, a dtype and an order, a new array in the same place.
+    empty: Callable[[Any, Shape, Any, Any], Any]
+    # PyTorch's DLPack functions in C. They read an ordinary tensor several times as fast as `view`.
+    exchange: object = None
 
 
-def family_of(array: object) -> Family:
-    cls: type = type(array)
-    return _family_of_class(cls)
+NUMPY = Family(None, lambda _, shape, dtype, order: np.empty(shape, dtype, order))
 
 
 @functools.cache
-def _family_of_class(cls: type) -> Family:
+def family_of(cls: type) -> Family:
     """It imports nothing: whoever holds an array has imported its library."""
     packages = {base.__module__.partition(".")[0] for base in cls.__mro__}
-    if issubclass(cls, np.ndarray):
+    if issubclass(cls, ndarray):
         if hasattr(cls, "mask"):
             raise TypeError("a masked array's mask would be ignored; pass its .filled(0)")
         return NUMPY
     if "torch" in packages and issubclass(cls, sys.modules["torch"].Tensor):
-        return Family(_view_tensor, lambda like, shape, _: like.new_empty(shape))
+        return Family(_view_tensor, _empty_tensor, getattr(cls, "__dlpack_c_exchange_api__", None))
     if "cupy" in packages and issubclass(cls, sys.modules["cupy"].ndarray):
-        return Family(_view_cupy, _empty_of_class)
+        return _cupy_family(sys.modules["cupy"])
     if "pycuda" in packages:
-        return Family(_view_cuda_array, _empty_of_class)
+        return Family(_view_cuda_array, lambda _, shape, dtype, order: cls(shape, dtype, order=order))
     return Family(_view_foreign, _empty_foreign)
-
-
-# PyArray_DATA, the field after the object's header. `array.ctypes.data` takes ten times as long.
-_DATA_OFFSET = object.__basicsize__
-_word_at = c_size_t.from_address
-
-
-def _view_ndarray(array: Any) -> View:
-    address = _word_at(id(array) + _DATA_OFFSET).value
-    return (array.dtype, array.shape, array.strides), address, None, array.flags.writeable, array
-
-
-NUMPY = Family(_view_ndarray, lambda _, shape, dtype: np.empty(shape, dtype))
-
-
-@functools.cache
-def _tensor_dtype(dtype: object) -> Any:
-    name = str(dtype).removeprefix("torch.")
-    return _DTYPES.get(name, name)
-
-
-@functools.lru_cache(maxsize=1024)
-def _in_bytes(strides: Shape, itemsize: int) -> Shape:
-    return tuple(stride * itemsize for stride in strides)
 
 
 def _view_tensor(tensor: Any) -> View:
@@ -102,21 +84,34 @@ def _view_tensor(tensor: Any) -> View:
     stored_plainly = not (tensor.is_conj() or tensor.is_neg())
     if not stored_plainly:
         tensor = tensor.resolve_conj().resolve_neg()
-    strides = _in_bytes(tensor.stride(), tensor.element_size())
-    layout = _tensor_dtype(tensor.dtype), tuple(tensor.shape), strides
+    strides = tuple([stride * tensor.element_size() for stride in tensor.stride()])
+    description = _tensor_dtype(tensor.dtype), tensor.shape, strides, tensor.data_ptr()
     # torch.cuda.current_stream() takes longer than a small product.
     stream = torch._C._cuda_getCurrentRawStream(tensor.get_device()) if tensor.is_cuda else None
-    return layout, tensor.data_ptr(), stream, stored_plainly, tensor
+    return tensor, description, stream, stored_plainly
 
 
-def _empty_of_class(like: Any, shape: Shape, dtype: Any) -> Any:
-    return type(like)(shape, dtype)
+@functools.cache
+def _tensor_dtype(dtype: object) -> Any:
+    name = str(dtype).removeprefix("torch.")
+    return next((known for known in DTYPES if known.name == name), name)
 
 
-def _view_cupy(array: Any) -> View:
-    """What its __cuda_array_interface__ says, without the cost of building that."""
-    stream = sys.modules["cupy"].cuda.get_current_stream().ptr
-    return (array.dtype, array.shape, array.strides), array.data.ptr, stream, True, array
+def _empty_tensor(like: Any, shape: Shape, _: Any, order: str) -> Any:
+    if order == "C":
+        return like.new_empty(*shape) if shape else like.new_empty(())  # a tuple is read slowly
+    return like.new_empty_strided(shape, [math.prod(shape[:axis]) for axis in range(len(shape))])
+
+
+def _cupy_family(cupy: Any) -> Family:
+    current_stream, new = cupy.cuda.get_current_stream, cupy.ndarray
+
+    def view(array: Any) -> View:
+        """What its __cuda_array_interface__ says, without the cost of building that."""
+        description = array.dtype, array.shape, array.strides, array.data.ptr
+        return array, description, current_stream().ptr, True
+
+    return Family(view, lambda _, shape, dtype, order: new(shape, dtype, None, None, order))
 
 
 def _view_cuda_array(array: Any) -> View:
@@ -125,37 +120,56 @@ def _view_cuda_array(array: Any) -> View:
         raise TypeError("a GPU array has a mask, which would be ignored")
     address, read_only = interface["data"]
     strides = interface.get("strides")
-    layout = np.dtype(interface["typestr"]), tuple(interface["shape"]), strides and tuple(strides)
+    strides = None if strides is None else tuple(strides)
+    shape = tuple(interface["shape"])
+    description = np.dtype(interface["typestr"]), shape, strides, int(address or 0)
     stream = interface.get("stream")
-    if stream is None:
-        stream = UNKNOWN_STREAM
-    elif stream == 1:  # the interface's name for the legacy default stream
-        stream = 0
-    return layout, int(address or 0), stream, not read_only, array
+    stream = {None: _UNKNOWN_STREAM, _LEGACY_STREAM: 0}.get(stream, stream)
+    return array, description, stream, not read_only
 
 
 def _view_foreign(array: Any) -> View:
     # DLPack comes first, because its producers make the data ready for the consumer's stream.
     if hasattr(array, "__dlpack_device__"):
-        device, _ = array.__dlpack_device__()
-        if device not in (_dlpack.CPU, _dlpack.CUDA, _dlpack.CUDA_HOST, _dlpack.CUDA_MANAGED):
-            raise TypeError(f"an array is on DLPack device type {device}, not the host or CUDA")
-        if device in (_dlpack.CPU, _dlpack.CUDA_HOST):
-            return _view_ndarray(np.from_dlpack(array))
-        lent = _dlpack.Borrowed(array)
-        layout = _DTYPES.get(lent.type_name, lent.type_name), lent.shape, lent.strides
-        return layout, lent.address, UNKNOWN_STREAM, lent.writable, lent
+        return _view_dlpack(array)
     if hasattr(array, "__cuda_array_interface__"):
         return _view_cuda_array(array)
-    # This may be a copy, so it cannot be an output.
-    layout, address, stream, _, owner = _view_ndarray(np.asarray(array))
-    return layout, address, stream, False, owner
+    converted = np.asarray(array)  # this may be a copy, so it cannot be an output
+    return converted, converted, None, False
 
 
-def _empty_foreign(like: Any, shape: Shape, dtype: Any) -> Any:
-    if isinstance(like, np.ndarray):
-        return np.empty(shape, dtype)
+def _view_dlpack(array: Any) -> View:
+    device, _ = array.__dlpack_device__()
+    if device in (_DLPACK_CPU, _DLPACK_CUDA_HOST):
+        converted = np.from_dlpack(array)
+        return converted, converted, None, True
+    if device not in (_DLPACK_CUDA, _DLPACK_CUDA_MANAGED):
+        raise TypeError(f"an array is on DLPack device type {device}, not the host or CUDA")
+    try:
+        capsule = array.__dlpack__(stream=_LEGACY_STREAM, max_version=(1, 0))
+    except TypeError:  # the standard's way to tell a producer from before version 1
+        capsule = array.__dlpack__(stream=_LEGACY_STREAM)
+    return array, capsule, _UNKNOWN_STREAM, True
+
+
+def _empty_foreign(like: Any, shape: Shape, dtype: Any, order: Any) -> Any:
+    if isinstance(like, ndarray):
+        return np.empty(shape, dtype, order)
     raise TypeError(
         "this call needs a new GPU array, which gpumat can make only for CuPy, PyCUDA and PyTorch; "
         "pass an out= of your own, and contiguous arrays that need no copy"
     )
+
+
+# Bounds NumPy's search for a shared element. Past it, the arrays count as overlapping.
+_MOST_OVERLAP_WORK: Any = 10_000  # its stubs admit only -1 and 0
+
+
+def share_memory(x: Description, y: Description) -> bool:
+    return np.may_share_memory(_outline(*x), _outline(*y), max_work=_MOST_OVERLAP_WORK)
+
+
+def _outline(dtype: Any, shape: Shape, strides: Shape | None, address: int) -> Any:
+    """A NumPy array at the same addresses, which may be a GPU's. It must never be read."""
+    interface = {"typestr": dtype.str, "shape": shape, "strides": strides, "data": (address, True)}
+    return np.asarray(SimpleNamespace(__array_interface__={"version": 3, **interface}))
