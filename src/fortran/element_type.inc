@@ -13,7 +13,7 @@
 module TYPE_MODULE
   use, intrinsic :: iso_c_binding
   use gpumat_support
-  use gpumat_outcome
+  use gpumat_operands
   implicit none
   private
   public :: gemm, gemm_batch_strided, gemv, had, gedot, syrk, gm_matmul

@@ -17,12 +17,12 @@ $(FORTRAN_LIBRARY): $(FORTRAN)/gpumat.f90
 	$(call step,fc  ,$<) cd $(<D) && $(FC) $(FFLAGS) -fPIC -c $(<F)
 	@$(AR) rcs $@ $(<:.f90=.o)
 
-.PHONY: fortran install-fortran test-fortran
+.PHONY: fortran install-fortran test-fortran benchmarks
 all: fortran
 fortran: $(FORTRAN)/gpumat.f90 $(if $(FC),$(FORTRAN_LIBRARY))
 
 INSTALLED += share/gpumat/gpumat.f90 lib/libgpumat_fortran.a lib/pkgconfig/gpumat-fortran.pc \
-  $(foreach module,gpumat $(addprefix gpumat_,support outcome s d c z), \
+  $(foreach module,gpumat $(addprefix gpumat_,support operands s d c z), \
     include/gpumat-fortran/$(module).mod)
 install: install-fortran
 install-fortran: fortran
@@ -36,11 +36,20 @@ else
 	@echo 'No Fortran compiler was found, so only the source of the module is installed.'
 endif
 
-$(BUILD)/tests/fortran-tests: $(wildcard tests/fortran/*) $(FORTRAN_LIBRARY) | $(LIBRARY)
-	@mkdir -p $(@D)
-	$(FORTRAN_PREPROCESS) tests/fortran/test_module.F90 -o $@.f90
-	$(FC) $(FFLAGS) -O0 -Wno-compare-reals -I$(FORTRAN) $@.f90 $(FORTRAN_LIBRARY) \
-	  -L$(BUILD)/lib -lgpumat -Wl,-rpath,'$$ORIGIN/../lib' -o $@
+# Builds a program from the first prerequisite, with more flags.
+fortran_program = mkdir -p $(@D) && $(FORTRAN_PREPROCESS) $< -o $@.f90 && \
+  $(FC) $(FFLAGS) -I$(FORTRAN) $@.f90 $(FORTRAN_LIBRARY) $(1) \
+  -L$(BUILD)/lib -lgpumat -Wl,-rpath,'$$ORIGIN/../lib' -o $@
+
+$(BUILD)/tests/fortran-tests: tests/fortran/test_module.F90 $(wildcard tests/fortran/*.inc) \
+    $(FORTRAN_LIBRARY) | $(LIBRARY)
+	$(call step,fc  ,$<) $(call fortran_program,-O0 -Wno-compare-reals)
+
+$(BUILD)/benchmarks/fortran_calls: benchmarks/fortran_calls.F90 $(wildcard benchmarks/*.inc) \
+    $(FORTRAN_LIBRARY) | $(LIBRARY)
+	$(call step,fc  ,$<) $(call fortran_program,-O3 -l:libopenblas.so.0)
+
+benchmarks: all $(BUILD)/benchmarks/fortran_calls
 
 test: $(if $(FC),test-fortran)
 test-fortran: $(BUILD)/tests/fortran-tests

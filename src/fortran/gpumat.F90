@@ -2,6 +2,8 @@
 ! `make` runs this file through the C preprocessor, and installs the result as plain Fortran 2018.
 #include "support.inc"
 
+#include "operands.inc"
+
 #define TYPE_MODULE gpumat_s
 #define LETTER 's'
 #define PRECISION c_float

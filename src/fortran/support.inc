@@ -139,34 +139,3 @@ contains
     if (size(letters) > 0) text = transfer(letters, text)
   end subroutine
 end module
-
-! What gm_matmul does with an error, whatever the element type.
-module gpumat_outcome
-  use, intrinsic :: iso_c_binding
-  use gpumat_support
-  implicit none
-contains
-
-  logical function shapes_fit(a_columns, b_rows, status)
-    integer(c_int64_t), intent(in) :: a_columns, b_rows
-    integer, intent(out), optional :: status
-    character(100) :: message
-    shapes_fit = a_columns == b_rows
-    if (shapes_fit) return
-    write (message, '(a, i0, a, i0, a)') 'gm_matmul: a has ', a_columns, ' columns, but b has ', &
-      b_rows, ' rows'
-    call report(GM_INVALID_ARGUMENT, trim(message), status)
-  end function
-
-  ! As with allocate's stat, a failure that nobody asked to hear of stops the program.
-  subroutine report(outcome, message, status)
-    integer(c_int), intent(in) :: outcome
-    character(*), intent(in) :: message
-    integer, intent(out), optional :: status
-    if (present(status)) then
-      status = outcome
-    else if (outcome /= GM_SUCCESS) then
-      error stop message
-    end if
-  end subroutine
-end module

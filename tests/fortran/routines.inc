@@ -62,6 +62,13 @@
     call check(all(gm_matmul(a(:m, :), b(:, ::2)) == matmul(a(:m, :), b(:, ::2))), 'matmul')
     call check(all(gm_matmul(a(:m, :), b(2, :)) == matmul(a(:m, :), b(2, :))), 'matrix, vector')
     call check(all(gm_matmul(a(:, 2), b(:, :n)) == matmul(a(:, 2), b(:, :n))), 'vector, matrix')
+    call check(all(gm_matmul(transpose(a(:k, :m)), transpose(b(2:, :k))) == &
+      matmul(transpose(a(:k, :m)), transpose(b(2:, :k)))), 'transposes')
+    call check(all(gm_matmul(a(::2, :), b(ld:1:-1, :)) == matmul(a(::2, :), b(ld:1:-1, :))), 'steps')
+    call check(all(gm_matmul(a(2:2, :), b(:, m:1:-1)) == matmul(a(2:2, :), b(:, m:1:-1))), 'one row')
+    call check(all(gm_matmul(a(::2, 2:2), b(3:3, :)) == matmul(a(::2, 2:2), b(3:3, :))), 'k = 1')
+    call check(all(gm_matmul(a(2, ld:1:-1), b) == matmul(a(2, ld:1:-1), b)), 'a reversed vector')
+    call check(all(gm_matmul(a(2, :), b) == matmul(a(2, :), b)), 'a row, matrix')
     call check(all(gm_matmul(a(:, :0), b(:0, :)) == 0), 'k = 0')
     call check(all(shape(gm_matmul(a(:0, :), b)) == [zero, ld]), 'm = 0')
   end block

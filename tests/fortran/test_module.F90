@@ -28,6 +28,8 @@ program test_module
   call test_reports()
   call test_device_memory()
   call test_arrays_without_gaps_are_not_copied()
+  call test_matmul_copies_no_block_or_transpose()
+  call test_matmul_into_an_input()
   print '(a, i0, a)', 'Fortran: ', passed, ' checks passed'
 
 contains
@@ -102,5 +104,25 @@ contains
     call c_f_pointer(transfer(64_c_intptr_t, c_null_ptr), unreadable, [2, 2, 2])
     call succeeds(gm_sgemm(GM_COL_MAJOR, GM_NO_TRANS, GM_NO_TRANS, 2, 2, 2, 0., unreadable, 2, &
       unreadable(1, 1, 2), 2, 1., unreadable(:, :, 2), 2))
+  end subroutine
+
+  ! A call that is declined reads nothing.
+  subroutine test_matmul_copies_no_block_or_transpose()
+    real, pointer :: unreadable(:, :)
+    real :: c(2, 3), y(2)
+    integer :: status(2), setting
+    call c_f_pointer(transfer(64_c_intptr_t, c_null_ptr), unreadable, [8, 8])
+    setting = gm_decline_host_work(1)
+    c = gm_matmul(unreadable(:2, ::2), transpose(unreadable(2:4, 5:)), status(1))
+    y = gm_matmul(unreadable(3, :), unreadable(:, :2), status(2))
+    setting = gm_decline_host_work(setting)
+    call check(all(status == GM_DECLINED), 'blocks and transposes')
+  end subroutine
+
+  subroutine test_matmul_into_an_input()
+    real :: a(2, 2)
+    a = reshape([1, 2, 3, 4], shape(a))
+    a = gm_matmul(a, a)
+    call check(all([a] == [7, 10, 15, 22]), 'a = gm_matmul(a, a)')
   end subroutine
 end program

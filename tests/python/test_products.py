@@ -116,6 +116,18 @@ def test_python_may_end_while_a_daemon_thread_is_in_a_call():
     subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_a_matrix_times_its_transpose(dtype, order):
+    a = random_view(np.random.default_rng(0), (37, 45), dtype).copy()
+    for x in a, a.T:
+        whole = np.full((50, 50), 7, dtype, order)
+        expected = whole.copy()
+        expected[: len(x), : len(x)] = 2 * x @ x.T
+        gpumat.gemm(x, x.T, whole[: len(x), : len(x)], alpha=2)
+        assert_array_equal(whole, expected)
+
+
 def test_lists():
     assert_array_equal(gpumat.dot([[1.0, 2.0]], [[3.0], [4.0]]), [[11]])
 

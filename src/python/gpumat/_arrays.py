@@ -55,7 +55,7 @@ NUMPY = Family(None, lambda _, shape, dtype, order: np.empty(shape, dtype, order
 
 
 @functools.cache
-def family_of(cls: type) -> Family:
+def family_of(cls: Any) -> Family:
     """It imports nothing: whoever holds an array has imported its library."""
     packages = {base.__module__.partition(".")[0] for base in cls.__mro__}
     if issubclass(cls, ndarray):
@@ -67,7 +67,9 @@ def family_of(cls: type) -> Family:
     if "cupy" in packages and issubclass(cls, sys.modules["cupy"].ndarray):
         return _cupy_family(sys.modules["cupy"])
     if "pycuda" in packages:
-        return Family(_view_cuda_array, lambda _, shape, dtype, order: cls(shape, dtype, order=order))
+        return Family(
+            _view_cuda_array, lambda _, shape, dtype, order: cls(shape, dtype, order=order)
+        )
     return Family(_view_foreign, _empty_foreign)
 
 

@@ -8,6 +8,8 @@ using Arrays = ForEachOperand<const Array*>;
 
 struct Scalar {
   double real, imaginary;
+
+  bool is_zero() const { return real == 0 && imaginary == 0; }
 };
 
 // Queues the work if its GPU arrays share a stream. Otherwise it waits before and after.

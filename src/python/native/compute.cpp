@@ -8,8 +8,6 @@ namespace {
 struct Request {
   Operation operation;
   Scalar alpha, beta;
-
-  bool reads_output() const { return beta.real != 0 || beta.imaginary != 0; }
 };
 
 bool read_scalar(PyObject* number, const Array& like, Scalar& scalar) {
@@ -50,7 +48,7 @@ bool run_on_copies(const Request& request, const Plan& plan, const Arrays& array
             ? arrays[x]->shape
             : broadcast_shape(request.operation, {arrays[kA], arrays[kB], arrays[kC]}, x);
     if (!make_like(*arrays[x], shape, plan.copies_in_fortran_order, copies[x])) return false;
-    if ((x != kC || request.reads_output()) && !assign(copies[x], *arrays[x])) return false;
+    if ((x != kC || !request.beta.is_zero()) && !assign(copies[x], *arrays[x])) return false;
     dense[x] = &copies[x];
   }
   return run_or_copy(request, dense, false) &&
@@ -129,7 +127,7 @@ Object compute(Operation operation, PyObject* a_object, PyObject* b_object, PyOb
     return nullptr;
   }
   if (out != Py_None) return into_out(request, a, b, shape, out) ? share(out) : nullptr;
-  if (request.reads_output()) {
+  if (!request.beta.is_zero()) {
     fail(PyExc_ValueError, "beta = %R, but there is no out for it to scale", beta);
     return nullptr;
   }
