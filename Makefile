@@ -122,6 +122,7 @@ make test       build and run the tests
 make sanitize-kernels   run the GPU kernels under compute-sanitizer
 make install    install under PREFIX; `make uninstall` removes the same files
 make dist       put a source tarball in $(DIST); `make deb` and `make wheel` put packages there
+make benchmarks build what benchmarks/sweep.py runs to time Fortran and the drop-in
 make clean      remove $(BUILD)
 ./setup.sh      install the system packages that these need (Debian and Ubuntu)
 

@@ -5,7 +5,8 @@ set -eu
 
 if [ $# -gt 0 ]; then
   echo "Usage: ./setup.sh" >&2
-  echo "Installs make, g++, pkg-config, OpenBLAS and CMocka with apt-get, where missing." >&2
+  echo "Installs make, g++, pkg-config, OpenBLAS, CMocka and Python's headers with apt-get," >&2
+  echo "where missing." >&2
   case $1 in -h | --help) exit 0 ;; *) exit 2 ;; esac
 fi
 
@@ -17,6 +18,8 @@ for tool in make g++ pkg-config; do
 done
 /sbin/ldconfig -p | grep -qF libopenblas.so.0 || missing="$missing libopenblas0"
 pkg-config --exists cmocka 2>/dev/null || missing="$missing libcmocka-dev"
+has python3 && [ -e "$(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h" ] ||
+  missing="$missing python3-dev"
 
 if [ -n "$missing" ]; then
   sudo=

@@ -1,6 +1,7 @@
 # The CMake package, and the source tarball, .deb and wheel, which go to $(DIST).
 DIST := $(BUILD)/dist
-MAINTAINER ?= The libgpumat developers <root@localhost>
+# A .deb must name one. By default it is the account that builds it.
+MAINTAINER ?= $(shell id -un) <$(shell id -un)@$(shell uname -n)>
 export MAINTAINER
 
 .PHONY: install-cmake dist deb wheel
