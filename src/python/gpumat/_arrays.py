@@ -51,9 +51,6 @@ class Family(NamedTuple):
     exchange: object = None
 
 
-NUMPY = Family(None, lambda _, shape, dtype, order: np.empty(shape, dtype, order))
-
-
 @functools.cache
 def family_of(cls: Any) -> Family:
     """It imports nothing: whoever holds an array has imported its library."""
@@ -61,7 +58,7 @@ def family_of(cls: Any) -> Family:
     if issubclass(cls, ndarray):
         if hasattr(cls, "mask"):
             raise TypeError("a masked array's mask would be ignored; pass its .filled(0)")
-        return NUMPY
+        return Family(None, lambda _, shape, dtype, order: np.empty(shape, dtype, order))
     if "torch" in packages and issubclass(cls, sys.modules["torch"].Tensor):
         return Family(_view_tensor, _empty_tensor, getattr(cls, "__dlpack_c_exchange_api__", None))
     if "cupy" in packages and issubclass(cls, sys.modules["cupy"].ndarray):

@@ -1,5 +1,7 @@
 #include "python/native/array.h"
 
+#include <utility>
+
 #include "python/native/dlpack.h"
 
 namespace gm::python {
@@ -12,7 +14,7 @@ enum Field : uint8_t { kView, kEmpty, kExchange };
 
 // These last as long as the process.
 struct {
-  PyObject *family_of, *share_memory, *numpy_family, *dtypes, *ndarray;
+  PyObject *family_of, *share_memory, *dtypes, *ndarray;
 } imported;
 struct {
   PyObject *array_struct, *requires_grad, *is_neg, *is_conj, *c_order, *fortran_order;
@@ -142,20 +144,24 @@ bool read_flag(PyObject* answer, bool& flag) {
   return answer != nullptr;
 }
 
+// PyTorch keeps these apart from the memory. False if there is any but a conjugation.
+bool read_flags(PyObject* tensor, Array& array) {
+  const auto ask = [&](PyObject* method, bool& flag) {
+    return read_flag(PyObject_CallMethodObjArgs(tensor, method, nullptr), flag);
+  };
+  bool unusual = false;
+  return read_flag(PyObject_GetAttr(tensor, words.requires_grad), unusual) && !unusual &&
+         ask(words.is_neg, unusual) && !unusual &&
+         (!is_complex(array.type) || ask(words.is_conj, array.conjugated));
+}
+
 // The quick way to read an ordinary PyTorch tensor. Any other is left to the family's view.
 bool read_through_exchange(PyObject* capsule, PyObject* tensor, Array& array) {
   const auto* exchange =
       static_cast<dlpack::Exchange*>(PyCapsule_GetPointer(capsule, "dlpack_exchange_api"));
-  const auto ask = [&](PyObject* method, bool& flag) {
-    return read_flag(PyObject_CallMethodObjArgs(tensor, method, nullptr), flag);
-  };
   dlpack::Tensor from{};
-  bool unusual = false;
   if (exchange == nullptr || exchange->major != 1 || exchange->describe == nullptr ||
-      !read_flag(PyObject_GetAttr(tensor, words.requires_grad), unusual) || unusual ||
-      !ask(words.is_neg, unusual) || unusual || exchange->describe(tensor, &from) != 0 ||
-      !read_dlpack("", from, array) ||
-      (is_complex(array.type) && !ask(words.is_conj, array.conjugated))) {
+      exchange->describe(tensor, &from) != 0 || !read_dlpack("", from, array)) {
     return false;
   }
   if (from.device_type != dlpack::kCuda) return from.device_type == dlpack::kCpu;
@@ -183,6 +189,31 @@ bool read_view(const char* name, Object view, Array& array) {
   if (PyErr_Occurred() != nullptr) return false;
   if (PyTuple_Check(source)) return read_description(name, source, array);
   return (is_ndarray(source) ? read_ndarray : read_capsule)(name, source, array);
+}
+
+// Programs mostly pass one class, and asking Python takes a tenth of a small call.
+Object family_of(PyObject* object) {
+  static PyObject *last_class = nullptr, *last_family = nullptr;
+  auto* type = reinterpret_cast<PyObject*>(Py_TYPE(object));
+  if (type == last_class) return share(last_family);
+  Object family = call(imported.family_of, type);
+  if (!family) return nullptr;
+  const Object old_class(std::exchange(last_class, Py_NewRef(type)));
+  const Object old_family(std::exchange(last_family, Py_NewRef(family.get())));
+  return family;
+}
+
+bool read_owner(const char* name, bool is_new, Array& array) {
+  PyObject* object = array.owner.get();
+  PyObject* view = PyTuple_GetItem(array.family.get(), kView);
+  if (view == Py_None) return read_ndarray(name, object, array);
+  if (PyObject* exchange = PyTuple_GetItem(array.family.get(), kExchange); exchange != Py_None) {
+    if (read_through_exchange(exchange, object, array) && (is_new || read_flags(object, array)))
+      return true;
+    PyErr_Clear();
+    static_cast<Layout&>(array) = {};
+  }
+  return read_view(name, call(view, object), array);
 }
 
 // The addresses that an array may touch.
@@ -214,37 +245,26 @@ bool import_arrays() {
     return (to = PyUnicode_InternFromString(text)) != nullptr;
   };
   return module && get("family_of", imported.family_of) &&
-         get("share_memory", imported.share_memory) && get("NUMPY", imported.numpy_family) &&
-         get("DTYPES", imported.dtypes) && get("ndarray", imported.ndarray) &&
-         intern("__array_struct__", words.array_struct) &&
+         get("share_memory", imported.share_memory) && get("DTYPES", imported.dtypes) &&
+         get("ndarray", imported.ndarray) && intern("__array_struct__", words.array_struct) &&
          intern("requires_grad", words.requires_grad) && intern("is_neg", words.is_neg) &&
          intern("is_conj", words.is_conj) && intern("C", words.c_order) &&
          intern("F", words.fortran_order);
 }
 
 bool read(const char* name, PyObject* object, Array& array) {
-  auto* type = reinterpret_cast<PyObject*>(Py_TYPE(object));
   array.owner = share(object);
-  array.family =
-      type == imported.ndarray ? share(imported.numpy_family) : call(imported.family_of, type);
-  if (!array.family) return false;
-  PyObject* view = PyTuple_GetItem(array.family.get(), kView);
-  if (view == Py_None) return read_ndarray(name, object, array);
-  if (PyObject* exchange = PyTuple_GetItem(array.family.get(), kExchange); exchange != Py_None) {
-    if (read_through_exchange(exchange, object, array)) return true;
-    PyErr_Clear();
-    static_cast<Layout&>(array) = {};
-  }
-  return read_view(name, call(view, object), array);
+  array.family = family_of(object);
+  return array.family && read_owner(name, false, array);
 }
 
 bool make_like(const Array& like, const Sizes& shape, bool fortran_order, Array& array) {
   const Object sizes = tuple_of(shape);
   if (!sizes) return false;
-  const Object made =
-      call(PyTuple_GetItem(like.family.get(), kEmpty), like.owner.get(), sizes.get(),
-           dtype_of(like), fortran_order ? words.fortran_order : words.c_order);
-  return made && read("a new array", made.get(), array);
+  array.owner = call(PyTuple_GetItem(like.family.get(), kEmpty), like.owner.get(), sizes.get(),
+                     dtype_of(like), fortran_order ? words.fortran_order : words.c_order);
+  if (array.owner) array.family = family_of(array.owner.get());
+  return array.family && read_owner("a new array", true, array);
 }
 
 bool is_numpys(const Array& array) { return is_ndarray(array.owner.get()); }
