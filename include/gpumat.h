@@ -105,6 +105,22 @@ gm_status gm_zhad(gm_layout layout, gm_transpose transa, gm_transpose transb, in
                   const void* alpha, const void* a, int64_t lda, const void* b, int64_t ldb,
                   const void* beta, void* c, int64_t ldc);
 
+/* The same, where lda or ldb may also be 0. That array then holds one column (or in row-major, one
+ * row), which stands for all. So this scales each row or each column of a matrix by its own factor.
+ */
+gm_status gm_shad_broadcast(gm_layout layout, gm_transpose transa, gm_transpose transb, int64_t m,
+                            int64_t n, float alpha, const float* a, int64_t lda, const float* b,
+                            int64_t ldb, float beta, float* c, int64_t ldc);
+gm_status gm_dhad_broadcast(gm_layout layout, gm_transpose transa, gm_transpose transb, int64_t m,
+                            int64_t n, double alpha, const double* a, int64_t lda, const double* b,
+                            int64_t ldb, double beta, double* c, int64_t ldc);
+gm_status gm_chad_broadcast(gm_layout layout, gm_transpose transa, gm_transpose transb, int64_t m,
+                            int64_t n, const void* alpha, const void* a, int64_t lda, const void* b,
+                            int64_t ldb, const void* beta, void* c, int64_t ldc);
+gm_status gm_zhad_broadcast(gm_layout layout, gm_transpose transa, gm_transpose transb, int64_t m,
+                            int64_t n, const void* alpha, const void* a, int64_t lda, const void* b,
+                            int64_t ldb, const void* beta, void* c, int64_t ldc);
+
 /* *result = the sum of A(i,j) B(i,j) over two m x n matrices. `result` is an array like the
  * others: it may be in host or device memory. */
 gm_status gm_sgedot(gm_layout layout, int64_t m, int64_t n, const float* a, int64_t lda,

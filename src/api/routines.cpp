@@ -172,6 +172,44 @@ gm_status gm_zhad(gm_layout layout, gm_transpose transa, gm_transpose transb, in
   });
 }
 
+gm_status gm_shad_broadcast(gm_layout layout, gm_transpose transa, gm_transpose transb, int64_t m,
+                            int64_t n, float alpha, const float* a, int64_t lda, const float* b,
+                            int64_t ldb, float beta, float* c, int64_t ldc) {
+  return submit(__func__, [&] {
+    return gm::normalise_had(layout, transa, transb, m, n, alpha, a, lda, b, ldb, beta, c, ldc,
+                             true);
+  });
+}
+
+gm_status gm_dhad_broadcast(gm_layout layout, gm_transpose transa, gm_transpose transb, int64_t m,
+                            int64_t n, double alpha, const double* a, int64_t lda, const double* b,
+                            int64_t ldb, double beta, double* c, int64_t ldc) {
+  return submit(__func__, [&] {
+    return gm::normalise_had(layout, transa, transb, m, n, alpha, a, lda, b, ldb, beta, c, ldc,
+                             true);
+  });
+}
+
+gm_status gm_chad_broadcast(gm_layout layout, gm_transpose transa, gm_transpose transb, int64_t m,
+                            int64_t n, const void* alpha, const void* a, int64_t lda, const void* b,
+                            int64_t ldb, const void* beta, void* c, int64_t ldc) {
+  return submit(__func__, [&] {
+    return gm::normalise_had(layout, transa, transb, m, n, C::scalar("alpha", alpha), C::array(a),
+                             lda, C::array(b), ldb, C::scalar("beta", beta), C::array(c), ldc,
+                             true);
+  });
+}
+
+gm_status gm_zhad_broadcast(gm_layout layout, gm_transpose transa, gm_transpose transb, int64_t m,
+                            int64_t n, const void* alpha, const void* a, int64_t lda, const void* b,
+                            int64_t ldb, const void* beta, void* c, int64_t ldc) {
+  return submit(__func__, [&] {
+    return gm::normalise_had(layout, transa, transb, m, n, Z::scalar("alpha", alpha), Z::array(a),
+                             lda, Z::array(b), ldb, Z::scalar("beta", beta), Z::array(c), ldc,
+                             true);
+  });
+}
+
 gm_status gm_sgedot(gm_layout layout, int64_t m, int64_t n, const float* a, int64_t lda,
                     const float* b, int64_t ldb, float* result) {
   return submit(__func__,

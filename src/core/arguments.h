@@ -98,6 +98,22 @@ View<T> checked_matrix(const ArrayNames& names, bool row_major, gm_transpose op,
           kIsComplex<T> && op == GM_CONJ_TRANS};
 }
 
+// The view of op(X), where X has an ld of 0.
+template <class T>
+View<T> checked_repeats(const ArrayNames& names, bool row_major, gm_transpose op, int64_t rows,
+                        int64_t cols, T* data) {
+  const bool contiguous_rows = row_major == (op == GM_NO_TRANS);
+  checked_extent<T>(names, names.ld, 0, 1, contiguous_rows ? cols : rows);
+  return {data,
+          rows,
+          cols,
+          contiguous_rows ? 0 : 1,
+          contiguous_rows ? 1 : 0,
+          0,
+          {},
+          kIsComplex<T> && op == GM_CONJ_TRANS};
+}
+
 // The view of a vector, as a column.
 template <class T>
 View<T> checked_vector(const ArrayNames& names, int64_t length, T* lowest, int64_t increment) {

@@ -50,7 +50,8 @@ ElementwiseTiling<T> tile_inputs(const Operands<T>& p, int elements, bool crosse
 
 template <class T>
 ElementwiseTiling<T> tile_elementwise(const Hadamard<T>& p, const Card& card) {
-  const bool crossed = p.n() > 1 && !(p.a.column_major() && p.b.column_major());
+  const auto by_rows = [](const View<const T>& x) { return !x.column_major() && x.ld() != 0; };
+  const bool crossed = p.n() > 1 && (by_rows(p.a) || by_rows(p.b));
   return tile_inputs(p, spread(p, crossed ? kCrossedTileBytes : kTileBytes, card), crossed,
                      p.reads_output() ? 2 : 1, card);
 }

@@ -108,17 +108,21 @@ Normalised<Product<T>> normalise_gemv(int layout, int trans, int64_t m, int64_t 
   return normalise({kNamesA, kNamesX, kNamesY}, p);
 }
 
+// If `broadcasts`, an input's ld may be 0.
 template <class T>
 Normalised<Hadamard<T>> normalise_had(int layout, int transa, int transb, int64_t m, int64_t n,
                                       T alpha, const T* a, int64_t lda, const T* b, int64_t ldb,
-                                      T beta, T* c, int64_t ldc) {
+                                      T beta, T* c, int64_t ldc, bool broadcasts = false) {
   const bool row_major = is_row_major(layout);
   const gm_transpose a_op = checked_transpose("transa", transa);
   const gm_transpose b_op = checked_transpose("transb", transb);
   check_not_negative("m", m);
   check_not_negative("n", n);
-  const Hadamard<T> p{{alpha, checked_matrix(kNamesA, row_major, a_op, m, n, a, lda),
-                       checked_matrix(kNamesB, row_major, b_op, m, n, b, ldb), beta,
+  const auto input = [&](const ArrayNames& names, gm_transpose op, const T* data, int64_t ld) {
+    return broadcasts && ld == 0 ? checked_repeats(names, row_major, op, m, n, data)
+                                 : checked_matrix(names, row_major, op, m, n, data, ld);
+  };
+  const Hadamard<T> p{{alpha, input(kNamesA, a_op, a, lda), input(kNamesB, b_op, b, ldb), beta,
                        checked_matrix(kNamesC, row_major, GM_NO_TRANS, m, n, c, ldc)}};
   return normalise({kNamesA, kNamesB, kNamesC}, p);
 }

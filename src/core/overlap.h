@@ -16,6 +16,7 @@ struct Runs {
       : length(view.column_major() ? view.rows : view.cols),
         count(view.column_major() ? view.cols : view.rows),
         step(std::abs(view.ld())) {
+    if (step == 0) count = 1;
     if (step == length) {  // no padding, so it is one run
       length *= count;
       count = 1;

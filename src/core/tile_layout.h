@@ -58,10 +58,13 @@ class TileLayout {
 
   // For the tiles that cut `view` into pieces of size `tile`, which is no larger than the view.
   TileLayout(const View<const T>& view, Extent tile, int threads)
-      : threads_(threads), by_rows_(!view.column_major()), one_item_(view.batch_step == 0) {
+      : threads_(threads),
+        by_rows_(!view.column_major()),
+        one_line_(view.ld() == 0),
+        one_item_(view.batch_step == 0) {
     const View<const T> stored = view.stored();
     const int length = by_rows_ ? tile.cols : tile.rows;
-    const int lines = by_rows_ ? tile.rows : tile.cols;
+    const int lines = one_line_ ? 1 : by_rows_ ? tile.rows : tile.cols;
     const int items = one_item_ ? 1 : tile.items;
     const bool joins_lines = lines == 1 || can_join(length, stored.col_step);
     const int line_pitch = joins_lines ? length : pitch_for(length, stored.col_step);
@@ -82,8 +85,8 @@ class TileLayout {
       run_step_ = stored.col_step;
     }
     if (one_item_) item_pitch_ = 0;
-    row_pitch_ = by_rows_ ? line_pitch : 1;
-    col_pitch_ = by_rows_ ? 1 : line_pitch;
+    row_pitch_ = col_pitch_ = 1;
+    (by_rows_ ? row_pitch_ : col_pitch_) = one_line_ ? 0 : line_pitch;
     elements_ = round_up(item_pitch_ * (items - 1) + item_elements + kWidth - 1, kBufferUnit);
     share_out(runs_of(tile));
     plan_shortcut(tile);
@@ -206,7 +209,7 @@ class TileLayout {
 
   GM_HOST_DEVICE Runs runs_of(Extent tile) const {
     const int length = by_rows_ ? tile.cols : tile.rows;
-    const int lines = by_rows_ ? tile.rows : tile.cols;
+    const int lines = one_line_ ? 1 : by_rows_ ? tile.rows : tile.cols;
     const int items = one_item_ ? 1 : tile.items;
     if (runs_are_ == RunsAre::kLines) return {length, lines, items};
     if (runs_are_ == RunsAre::kAllLines) return {length, lines * items, 1};
@@ -332,6 +335,7 @@ class TileLayout {
   Shortcut shortcut_;
   bool whole_sectors_ = false;
   bool by_rows_ = false;
+  bool one_line_ = false;  // stands for all of them
   bool one_item_ = false;  // the whole batch shares one matrix
   RunsAre runs_are_ = RunsAre::kLines;
   Walk walk_ = Walk::kElements;

@@ -8,7 +8,8 @@ namespace gm {
 
 // Element (i, j) of matrix `item` is data[i * row_step + j * col_step + item * batch_step].
 // In a matrix one of the two steps is 1 and the other is positive. A vector (one row or one column)
-// may have any step but 0, and its step along the size of 1 means nothing.
+// may have any step but 0, and its step along the size of 1 means nothing. Only an input of a
+// Hadamard product may repeat one row or column, with a step of 0.
 template <class T>
 struct View {
   T* data;

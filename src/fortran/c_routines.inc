@@ -33,6 +33,14 @@
       SCALAR :: alpha, beta
       type(c_ptr), value :: a, b, c
     end function
+    integer(c_int) function c_had_broadcast(layout, transa, transb, m, n, alpha, a, lda, b, ldb, &
+        beta, c, ldc) C_NAME('had_broadcast')
+      import
+      integer(c_int), value :: layout, transa, transb
+      integer(i64), value :: m, n, lda, ldb, ldc
+      SCALAR :: alpha, beta
+      type(c_ptr), value :: a, b, c
+    end function
     integer(c_int) function c_gedot(layout, m, n, a, lda, b, ldb, result) C_NAME(GEDOT)
       import
       integer(c_int), value :: layout

@@ -16,7 +16,7 @@ module TYPE_MODULE
   use gpumat_operands
   implicit none
   private
-  public :: gemm, gemm_batch_strided, gemv, had, gedot, syrk, gm_matmul
+  public :: gemm, gemm_batch_strided, gemv, had, had_broadcast, gedot, syrk, gm_matmul
   integer, parameter :: i64 = c_int64_t
 
 #include "c_routines.inc"
@@ -32,6 +32,9 @@ module TYPE_MODULE
   end interface
   interface had
     module procedure had_32, had_64
+  end interface
+  interface had_broadcast
+    module procedure had_broadcast_32, had_broadcast_64
   end interface
   interface gedot
     module procedure gedot_32, gedot_64

@@ -58,6 +58,14 @@ gm_status had(gm_layout layout, gm_transpose transa, gm_transpose transb, int64_
 }
 
 template <class T>
+gm_status had_broadcast(gm_layout layout, gm_transpose transa, gm_transpose transb, int64_t m,
+                        int64_t n, T alpha, const T* a, int64_t lda, const T* b, int64_t ldb,
+                        T beta, T* c, int64_t ldc) {
+  return for_type<T>(gm_shad_broadcast, gm_dhad_broadcast, gm_chad_broadcast, gm_zhad_broadcast)(
+      layout, transa, transb, m, n, passed(alpha), a, lda, b, ldb, passed(beta), c, ldc);
+}
+
+template <class T>
 constexpr auto gedot = for_type<T>(gm_sgedot, gm_dgedot, gm_cgedotu, gm_zgedotu);
 template <class T>
 constexpr auto gedotc = for_type<T>(gm_sgedot, gm_dgedot, gm_cgedotc, gm_zgedotc);

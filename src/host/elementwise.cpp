@@ -9,7 +9,13 @@
 namespace gm::host {
 namespace {
 
-// A and B are column-major too.
+// Whether each column is contiguous, or is one element repeated.
+template <class T>
+bool suits_columns(const View<const T>& x) {
+  return x.column_major() || x.row_step == 0;
+}
+
+// A and B suit columns.
 template <class T>
 void multiply_columns(const Hadamard<T>& problem) {
   const Hadamard<T> p = problem;  // a store to C cannot change a copy, so it stays in registers
@@ -17,8 +23,22 @@ void multiply_columns(const Hadamard<T>& problem) {
     const T* a = &p.a(0, j);
     const T* b = &p.b(0, j);
     T* c = &p.c(0, j);
-    for (int64_t i = 0; i < p.m(); ++i) {
-      p.update(c[i], conjugate_if(p.a.conjugated, a[i]) * conjugate_if(p.b.conjugated, b[i]));
+    const auto multiply = [&](auto a_at, auto b_at) {
+      for (int64_t i = 0; i < p.m(); ++i) {
+        p.update(c[i],
+                 conjugate_if(p.a.conjugated, a_at(i)) * conjugate_if(p.b.conjugated, b_at(i)));
+      }
+    };
+    const auto along = [](const T* column) { return [column](int64_t i) { return column[i]; }; };
+    const auto always = [](T value) { return [value](int64_t /*i*/) { return value; }; };
+    if (p.a.row_step != 0 && p.b.row_step != 0) {
+      multiply(along(a), along(b));
+    } else if (p.a.row_step != 0) {
+      multiply(along(a), always(*b));
+    } else if (p.b.row_step != 0) {
+      multiply(always(*a), along(b));
+    } else {
+      multiply(always(*a), always(*b));
     }
   }
 }
@@ -28,10 +48,10 @@ constexpr int64_t kSide = 32;
 template <class T>
 using Square = std::array<T, kSide * kSide>;
 
-// The block itself if it is column-major, and otherwise a copy in `square` that is.
+// The block itself if it suits columns, and otherwise a copy in `square` that does.
 template <class T>
 View<const T> by_columns(const View<const T>& block, Square<T>& square) {
-  if (block.column_major()) return block;
+  if (suits_columns(block)) return block;
   const View<T> copy{square.data(), block.rows, block.cols, 1, kSide};
   for (int64_t i = 0; i < block.rows; ++i) {
     for (int64_t j = 0; j < block.cols; ++j) copy(i, j) = block.value(i, j);
@@ -78,7 +98,7 @@ Wide<T> sum_of_products(const View<const T>& a, const View<const T>& b) {
 
 template <class T>
 void run(Kernel /*kernel*/, const Hadamard<T>& p) {
-  if (p.a.column_major() && p.b.column_major()) {
+  if (suits_columns(p.a) && suits_columns(p.b)) {
     run_vectorised([&] { multiply_columns(flattened(p)); });
   } else {
     run_vectorised([&] { multiply_squares(p); });

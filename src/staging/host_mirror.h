@@ -28,9 +28,15 @@ class HostMirror {
 
  private:
   View<T> fetch(const View<const T>& view, bool read, std::vector<T>& storage) const {
-    storage.resize(dense_elements(view, original_.batch));
-    const View<T> twin = dense_twin(view, storage.data());
-    if (read) copy(queue_, twin, view, original_.batch);
+    View<const T> distinct = view;
+    if (view.ld() == 0) (view.column_major() ? distinct.cols : distinct.rows) = 1;
+    storage.resize(dense_elements(distinct, original_.batch));
+    const View<T> twin = dense_twin(distinct, storage.data());
+    if (read) copy(queue_, twin, distinct, original_.batch);
+    if (view.ld() == 0) {
+      return {twin.data,     view.rows, view.cols, view.row_step,
+              view.col_step, 0,         {},        view.conjugated};
+    }
     return twin;
   }
 

@@ -41,6 +41,8 @@
     call succeeds(GM(had)(col, no, GM_TRANS, m, n, alpha, a, ld, b(:n, :m), n, beta, c, ld))
     expected(:m, :n) = alpha * a(:m, :n) * transpose(b(:n, :m)) + beta * b(:m, :n)
     call check(all(c(:m, :n) == expected(:m, :n)), 'had')
+    call succeeds(GM(had_broadcast)(col, no, no, m, n, alpha, a, ld, b, zero, 0 * beta, c, ld))
+    call check(all(c(:m, :n) == alpha * a(:m, :n) * spread(b(:m, 1), 2, n)), 'had_broadcast')
 
     c = b
     call succeeds(GM(syrk)(col, GM_LOWER, no, m, k, alpha, a, ld, beta, c, ld))

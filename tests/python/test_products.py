@@ -183,6 +183,11 @@ def test_misaligned_arrays():
         lambda x, y, z: gpumat.dot(x, y[:, 3], z[:, 5]),
         lambda x, y, z: gpumat.dot(x.reshape(2, 1, 256, 128), y[:128, :8], None),
         lambda x, y, z: gpumat.multiply(x, y.T, x),
+        lambda x, y, z: gpumat.multiply(x, y[0], z),
+        lambda x, y, z: gpumat.multiply(y[0, :, None], x[:, 1:], z[:, 1:]),
+        lambda x, y, z: gpumat.multiply(x[0, :, None], y[0], z),
+        lambda x, y, z: gpumat.multiply(x, y[0, 0], z),
+        lambda x, y, z: gpumat.multiply(x, y[:, 3], z),
         lambda x, y, z: gpumat.multiply(*(w.reshape(16, 16, 256).T for w in (x, y, z))),
     ],
 )

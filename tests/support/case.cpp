@@ -47,7 +47,8 @@ struct Layout {
 Layout matrix_layout(const Case& call, const Storage& storage, gm_transpose transpose, int64_t rows,
                      int64_t cols) {
   const bool by_rows = (call.layout == GM_ROW_MAJOR) == (transpose == GM_NO_TRANS);
-  const int64_t ld = std::max<int64_t>(1, by_rows ? cols : rows) + storage.padding;
+  const bool repeats = call.routine == Routine::kHad && storage.shared;
+  const int64_t ld = repeats ? 0 : std::max<int64_t>(1, by_rows ? cols : rows) + storage.padding;
   Layout layout{rows, cols, by_rows ? ld : 1, by_rows ? 1 : ld, ld};
   layout.stride = storage.shared ? 0 : ld * (by_rows ? rows : cols) + storage.gap;
   if (rows * cols * call.batch > 0)
@@ -105,8 +106,10 @@ gm_status invoke(const Case& call, const Layouts& at, const T* a, const T* b, T*
       return gemv<T>(call.layout, call.transa, gemv_sizes(call).first, gemv_sizes(call).second,
                      alpha, a, at.a.ld, b, at.b.ld, beta, c, at.c.ld);
     case Routine::kHad:
-      return had<T>(call.layout, call.transa, call.transb, call.m, call.n, alpha, a, at.a.ld, b,
-                    at.b.ld, beta, c, at.c.ld);
+      return (call.a.shared || call.b.shared ? harness::had_broadcast<T>
+                                             : had<T>)(call.layout, call.transa, call.transb,
+                                                       call.m, call.n, alpha, a, at.a.ld, b,
+                                                       at.b.ld, beta, c, at.c.ld);
     case Routine::kSyrk:
       return syrk<T>(call.layout, call.uplo, call.transa, call.n, call.k, alpha, a, at.a.ld, beta,
                      c, at.c.ld);

@@ -28,7 +28,7 @@ struct Storage {
   int64_t offset = 0;     // elements past a multiple of 256 bytes
   int64_t padding = 0;    // what the leading dimension has to spare
   int64_t gap = 0;        // elements between the matrices of a batch
-  bool shared = false;    // a batch's stride is 0
+  bool shared = false;    // a batch's stride is 0; in had, the ld is, for had_broadcast
   int64_t increment = 1;  // for gemv's vectors
 };
 

@@ -40,5 +40,16 @@ TEST(is_never_false_and_is_complete_for_equal_lds) {
   }
 }
 
+TEST(a_repeated_column_reaches_no_further_than_itself) {
+  const std::vector<float> array(20);
+  const View<const float> repeated{&array[4], 4, 3, 1, 0};
+  for (const View<const float>& x : {repeated, repeated.transposed()}) {
+    for (int first = 0; first < 12; ++first) {
+      const View<const float> y{&array[first], 2, 2, 1, 2};
+      CHECK_EQUAL(share_an_element(x, y), first > 0 && first < 8);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace gm::test

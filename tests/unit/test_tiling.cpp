@@ -61,7 +61,8 @@ void check_walk(const TileLayout<T>& layout, const View<const T>& corner, Extent
         CHECK(found != places.end(), "(", i, ", ", j, ") of ", item, " is left out");
         CHECK_EQUAL(found->second, start + item * layout.item_pitch() + i * layout.row_pitch() +
                                        j * layout.col_pitch());
-        CHECK(taken.insert(found->second).second, "two elements share a place");
+        CHECK(taken.insert(found->second).second || corner.row_step * corner.col_step == 0,
+              "two elements share a place");
       }
     }
   }
@@ -80,6 +81,8 @@ void check_random_walks() {
     ++done;
     view.data = memory.data() + memory.size() / 2 + (dice.toss() ? 0 : dice.between(1, 3));
     if (dice.between(0, 5) == 0) view.batch_step = 0;
+    if (batch == 1 && dice.between(0, 5) == 0)
+      (view.column_major() ? view.col_step : view.row_step) = 0;
     const auto piece = [&](int64_t size) {
       return at_most(size, dice.toss() ? size : dice.size(8));
     };

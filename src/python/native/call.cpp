@@ -88,14 +88,17 @@ gm_status call_once(const Work& work, const Addresses& at, Gemm gemm, Batch batc
 gm_status call_once(const Work& work, const Addresses& at) {
   switch (work.c.type) {
     case Type::kFloat:
-      return call_once<float, float>(work, at, gm_sgemm, gm_sgemm_batch_strided, gm_shad, gm_ssyrk);
+      return call_once<float, float>(work, at, gm_sgemm, gm_sgemm_batch_strided, gm_shad_broadcast,
+                                     gm_ssyrk);
     case Type::kDouble:
-      return call_once<double, double>(work, at, gm_dgemm, gm_dgemm_batch_strided, gm_dhad,
-                                       gm_dsyrk);
+      return call_once<double, double>(work, at, gm_dgemm, gm_dgemm_batch_strided,
+                                       gm_dhad_broadcast, gm_dsyrk);
     case Type::kComplexFloat:
-      return call_once<float, void>(work, at, gm_cgemm, gm_cgemm_batch_strided, gm_chad, gm_csyrk);
+      return call_once<float, void>(work, at, gm_cgemm, gm_cgemm_batch_strided, gm_chad_broadcast,
+                                    gm_csyrk);
     default:
-      return call_once<double, void>(work, at, gm_zgemm, gm_zgemm_batch_strided, gm_zhad, gm_zsyrk);
+      return call_once<double, void>(work, at, gm_zgemm, gm_zgemm_batch_strided, gm_zhad_broadcast,
+                                     gm_zsyrk);
   }
 }
 

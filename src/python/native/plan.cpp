@@ -92,11 +92,14 @@ struct Matrix {
 };
 using Matrices = ForEachOperand<std::optional<Matrix>>;
 
-std::optional<Matrix> as_matrix(Operand x, const Axis& rows, const Axis& cols) {
+// If it `may_repeat`, its ld may be 0.
+std::optional<Matrix> as_matrix(Operand x, const Axis& rows, const Axis& cols,
+                                bool may_repeat = false) {
   if (rows.size == 0 || cols.size == 0) return {{GM_ROW_MAJOR, std::max<int64_t>(cols.size, 1)}};
-  const auto stored = [x](gm_layout layout, const Axis& outer, const Axis& inner) {
+  const auto stored = [&](gm_layout layout, const Axis& outer, const Axis& inner) {
     const int64_t ld = outer.size > 1 ? outer.steps[x] : inner.size;
-    const bool fits = (inner.size == 1 || inner.steps[x] == 1) && ld >= inner.size;
+    const bool fits =
+        (inner.size == 1 || inner.steps[x] == 1) && (ld >= inner.size || (may_repeat && ld == 0));
     return fits ? std::optional<Matrix>({layout, ld}) : std::nullopt;
   };
   const std::optional<Matrix> by_rows = stored(GM_ROW_MAJOR, rows, cols);
@@ -172,7 +175,8 @@ void plan_elementwise(Plan& plan, const Layouts& x, bool on_gpu) {
   plan.loops = merged(axes);
   const Axis n = plan.loops.empty() ? kUnitAxis : plan.loops.pop();
   const Axis m = plan.loops.empty() ? kUnitAxis : plan.loops.pop();
-  const Matrices matrices{as_matrix(kA, m, n), as_matrix(kB, m, n), as_matrix(kC, m, n)};
+  const Matrices matrices{as_matrix(kA, m, n, true), as_matrix(kB, m, n, true),
+                          as_matrix(kC, m, n)};
   const double bytes = static_cast<double>(m.size * n.size) * x[kC]->element_bytes;
   if (all_fit(matrices) && loops_beat_copies(plan.loops, bytes, on_gpu)) {
     set_matrices(plan, x, matrices);
@@ -183,7 +187,9 @@ void plan_elementwise(Plan& plan, const Layouts& x, bool on_gpu) {
   if (plan.copies_in_fortran_order) std::reverse(axes.begin(), axes.end());
   for (const Operand i : kOperands) {
     const bool blocks_merging = !plan.loops.empty() && !is_one_run(axes, i);
-    if (!matrices[i] || blocks_merging) plan.copies[i] = Copy::kBroadcast;
+    const bool is_vector = plan.loops.empty() && i != kC && (m.steps[i] == 0) != (n.steps[i] == 0);
+    if (!matrices[i] || blocks_merging)
+      plan.copies[i] = is_vector ? Copy::kOwnShape : Copy::kBroadcast;
   }
 }
 

@@ -33,7 +33,7 @@ constexpr Axis kUnitAxis{1, {0, 0, 0}};
 
 enum class Copy : uint8_t { kNone, kOwnShape, kBroadcast };
 
-// The arguments of gemm_batch_strided or had. The call is repeated along `loops`.
+// The arguments of gemm_batch_strided or had_broadcast. The call is repeated along `loops`.
 struct Plan {
   // An operand that BLAS cannot express needs a dense copy. Then the rest of the plan is not set.
   ForEachOperand<Copy> copies{};
