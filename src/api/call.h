@@ -22,12 +22,20 @@ struct ThreadState {
 
 inline thread_local ThreadState this_thread;
 
+// In a shared library each use of this_thread is a call of the loader. The empty statement hides
+// where the address came from, or the compiler would make that call again and not keep it.
+inline ThreadState& find_this_thread() {
+  ThreadState* thread = &this_thread;
+  asm("" : "+r"(thread));
+  return *thread;
+}
+
 gm_status record_error(const char* routine, gm_status status, const char* message) noexcept;
 
 template <class Body>
-gm_status guarded(const char* routine, Body body) noexcept {
+gm_status guarded(ThreadState& thread, const char* routine, Body body) noexcept {
   const DefaultArithmetic arithmetic;
-  this_thread.error[0] = '\0';
+  thread.error[0] = '\0';
   try {
     body();
     return GM_SUCCESS;
@@ -38,6 +46,11 @@ gm_status guarded(const char* routine, Body body) noexcept {
   } catch (const std::exception& error) {  // no thread could be started, or a size was too large
     return record_error(routine, GM_OUT_OF_MEMORY, error.what());
   }
+}
+
+template <class Body>
+gm_status guarded(const char* routine, Body body) noexcept {
+  return guarded(this_thread, routine, body);
 }
 
 }  // namespace gm

@@ -3,8 +3,11 @@
 #include <cinttypes>
 #include <cstdio>
 
+#include "core/placement.h"
 #include "core/route.h"
 #include "host/host.h"
+#include "host/openblas.h"
+#include "host/openblas_library.h"
 #include "host/verifier.h"
 #include "staging/host_mirror.h"
 #include "staging/staging.h"
@@ -125,6 +128,10 @@ class Call {
     }
     if (outcome.kernel != route_.kernel)
       route_ = {outcome.kernel, "too little scratch, or no cuBLAS"};
+    if (route_.kernel == Kernel::kOpenBlas) {
+      if (const char* reason = host::why_openblas_is_avoided())
+        route_ = {Kernel::kHostLoop, reason};
+    }
     this_thread.route = route_name(route_.kernel);
     this_thread.receipt = outcome.receipt;
     if (residence_.device >= 0) this_thread.device = residence_.device;
@@ -161,19 +168,41 @@ class Call {
   Route route_{};
 };
 
-}  // namespace
-
 template <class Problem>
-void dispatch(const char* routine, const Problem& p) {
+[[gnu::noinline]] void route_and_run(const char* routine, const Problem& p) {
   Call<Problem>(p).run(routine);
 }
 
-#define GM_INSTANTIATE(Problem) template void dispatch(const char*, const Problem&);
+// Routing takes longer than a tiny product, so it is skipped where it could have only one outcome.
+template <class T>
+bool is_sure_to_run_in_openblas(const ThreadState& thread, const Product<T>& p) {
+  constexpr int64_t kTiny = 128;
+  static_assert(8.0 * kTiny * kTiny * kTiny <= kSmallFlops);
+  if ((p.m() | p.n() | p.k()) >= kTiny || p.batch > 1 || thread.declines_host_work) return false;
+  return !options_steer_or_watch() && host::why_openblas_is_avoided() == nullptr &&
+         !gpu::driver_is_loaded();
+}
+
+}  // namespace
+
+template <class Problem>
+void dispatch(ThreadState& thread, const char* routine, const Problem& p) {
+  if constexpr (std::is_same_v<Problem, Product<typename Problem::Element>>) {
+    if (is_sure_to_run_in_openblas(thread, p)) {
+      host::openblas_multiply(p);
+      thread.route = route_name(Kernel::kOpenBlas);
+      return;
+    }
+  }
+  route_and_run(routine, p);
+}
+
+#define GM_INSTANTIATE(Problem) template void dispatch(ThreadState&, const char*, const Problem&);
 GM_FOR_EACH_PROBLEM(GM_INSTANTIATE)
 
-void dispatch(const char* routine, const NothingToDo& /*nothing*/) {
+void dispatch(ThreadState& thread, const char* routine, const NothingToDo& /*nothing*/) {
   const Options options = current_options();
-  this_thread.route = "host none";
+  thread.route = "host none";
   if (!options.log) return;
   const NoCancel no_cancel;
   std::fprintf(stderr, "gpumat: %s -> host none (nothing to do)\n", routine);

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "api/call.h"
-#include "host/openblas.h"
+#include "host/openblas_library.h"
 
 namespace gm {
 

@@ -1,6 +1,9 @@
+#include <atomic>
+#include <future>
 #include <iomanip>
 #include <iostream>
 #include <map>
+#include <mutex>
 
 #include "cli/call.h"
 #include "cli/commands.h"
@@ -30,11 +33,6 @@ Enum any_of(Random& random, const Names& names) {
 int64_t any_size(Random& random, int64_t largest) {
   const std::array<int64_t, 4> limits{4, 32, largest, largest};
   return 1 + random.below(limits[random.below(limits.size())]);
-}
-
-// BLAS may multiply an operand by alpha first, which has no room at the ends of the range.
-bool is_extreme(harness::Family family) {
-  return family == harness::Family::kSubnormal || family == harness::Family::kNearOverflow;
 }
 
 template <class T>
@@ -71,14 +69,35 @@ Case any_case(Random& random) {
   c.alpha = pick(kAlphas);
   c.beta = pick(kBetas);
   if (one_in(3)) c.family = any_of<harness::Family>(random, harness::kFamilyNames);
-  if (!is_extreme(c.family) && one_in(3)) c.alpha.im = pick(kAlphas);
+  if (one_in(3)) c.alpha.im = pick(kAlphas);
   if (one_in(3)) c.beta.im = pick(kAlphas);
   return without_unused_arguments(c);
 }
 
+template <class T>
+void make_call(const Case& c, const std::array<Memory, 3>& memories, Random& random,
+               Workspace& workspace) {
+  const std::array<Storage, 3> storage = c.storage();
+  const uint64_t seed = random.bits();
+  std::array<T*, 3> arrays{};
+  for (size_t index = 0; index < arrays.size(); ++index) {
+    const int64_t offset = random.below(2) * random.below(4);
+    arrays[index] =
+        workspace.array<T>(memories[index], index, storage[index].elements + offset) + offset;
+    harness::fill(memories[index], index == 2 ? harness::Family::kUniform : c.family,
+                  index == 1 ? harness::Operand::kB : harness::Operand::kA,
+                  index == 2 ? ~seed : seed, storage[index].view(arrays[index]), c.batch);
+    if (storage[index].elements > 0 && random.below(16) == 0) {
+      plant_special_value(random, storage[index].view(arrays[index]));
+    }
+  }
+  Call<T>(c, arrays).run();
+}
+
 class Checker {
  public:
-  explicit Checker(uint64_t seed) : seed_(seed) {
+  Checker(uint64_t seed, int64_t jobs, double seconds)
+      : seed_(seed), seconds_(seconds), workspaces_(jobs) {
     if (harness::device::has_gpu()) {
       memories_ = {Memory::kOrdinary, Memory::kPinned, Memory::kManaged,
                    Memory::kDevice,   Memory::kDevice, Memory::kDevice};
@@ -91,18 +110,65 @@ class Checker {
     }
   }
 
+  // The kernel option holds for the whole process, so the jobs take a round's calls kernel by
+  // kernel. They wait for the slowest call at each change, so their rounds are long.
+  void run(int64_t first, int64_t count) {
+    const auto kernels = static_cast<int64_t>(kernels_.size());
+    const auto jobs = static_cast<int64_t>(workspaces_.size());
+    const int64_t round = jobs == 1 ? kernels : kernels * jobs * 128;
+    for (int64_t done = 0; done < count && !stopped_; done += std::min(round, count - done)) {
+      const int64_t calls = std::min(round, count - done);
+      for (int64_t turn = 0; turn < std::min(kernels, calls); ++turn) {
+        run_with_one_kernel(first + done + turn, ceil_div(calls - turn, kernels));
+      }
+    }
+  }
+
+  // Returns whether all calls were right.
+  bool report() const {
+    progress_.clear();
+    for (const auto& [route, count] : passed_) {
+      std::cout << std::left << std::setw(24) << route
+                << (count == 0 ? "not reached" : text(count, " passed")) << '\n';
+    }
+    if (!harness::device::has_gpu())
+      std::cout << "There is no GPU, so only the host was checked.\n";
+    std::cout << (wrong_ == 0 ? "PASSED: " : "FAILED: ") << made_ - wrong_ << " of " << made_
+              << " calls agree with OpenBLAS (seed " << seed_ << ")\n";
+    return wrong_ == 0;
+  }
+
+ private:
+  const std::string& kernel_of(int64_t index) const { return kernels_[index % kernels_.size()]; }
+
+  // Makes call `first`, and the next ones that force the same kernel.
+  void run_with_one_kernel(int64_t first, int64_t count) {
+    require(gm_set_option("kernel", kernel_of(first).c_str()));
+    std::atomic<int64_t> taken{0};
+    const auto job = [&](Workspace& workspace) {
+      for (int64_t next = taken++; next < count && !stopped_; next = taken++) {
+        record(outcome_of(first + next * static_cast<int64_t>(kernels_.size()), workspace));
+      }
+    };
+    std::vector<std::future<void>> others;
+    for (size_t other = 1; other < workspaces_.size(); ++other) {
+      others.push_back(std::async(std::launch::async, job, std::ref(workspaces_[other])));
+    }
+    job(workspaces_[0]);
+    for (std::future<void>& other : others) other.get();
+  }
+
   // Returns why call number `index` gave a wrong result, or nothing. Any other failure is thrown.
-  std::string run(int64_t index) {
+  std::string outcome_of(int64_t index, Workspace& workspace) {
     Random random = Random(seed_).at(index);
     Case c = any_case(random);
-    c.kernel = kernels_[index % kernels_.size()];
+    c.kernel = kernel_of(index);
     std::array<Memory, 3> memories{};
     for (Memory& memory : memories) memory = memories_[random.below(memories_.size())];
     if (random.below(4) > 0) memories.fill(memories[0]);
     try {
-      require(gm_set_option("kernel", c.kernel.c_str()));
-      harness::with_type(c.type, [&](auto zero) { call<decltype(zero)>(c, memories, random); });
-      ++passed_[gm_last_route()];
+      harness::with_type(
+          c.type, [&](auto zero) { make_call<decltype(zero)>(c, memories, random, workspace); });
       return "";
     } catch (const Failure& failure) {
       std::string message = text("call ", index, " (", c.description());
@@ -110,43 +176,39 @@ class Checker {
         message += text(" ", "abc"[array], "=", name_in(kMemoryNames, memories[array]));
       }
       message += text("): ", failure.what());
-      if (failure.status() != GM_VERIFY_FAILED) fail(failure.status(), message);
-      return text(message, "; the route was ", gm_last_route());
+      if (failure.status() == GM_VERIFY_FAILED)
+        return text(message, "; the route was ", gm_last_route());
+      stopped_ = true;
+      fail(failure.status(), message);
     }
   }
 
-  void print_routes() const {
-    for (const auto& [route, count] : passed_) {
-      std::cout << std::left << std::setw(24) << route
-                << (count == 0 ? "not reached" : text(count, " passed")) << '\n';
+  void record(const std::string& miss) {
+    const std::lock_guard lock(mutex_);
+    ++made_;
+    if (miss.empty()) {
+      ++passed_[gm_last_route()];
+    } else {
+      ++wrong_;
+      progress_.clear();
+      std::cout << "WRONG: " << miss << '\n' << std::flush;
     }
-  }
-
- private:
-  template <class T>
-  void call(const Case& c, const std::array<Memory, 3>& memories, Random& random) {
-    const std::array<Storage, 3> storage = c.storage();
-    const uint64_t seed = random.bits();
-    std::array<T*, 3> arrays{};
-    for (size_t index = 0; index < arrays.size(); ++index) {
-      const int64_t offset = random.below(2) * random.below(4);
-      arrays[index] =
-          workspace_.array<T>(memories[index], index, storage[index].elements + offset) + offset;
-      harness::fill(memories[index], index == 2 ? harness::Family::kUniform : c.family,
-                    index == 1 ? harness::Operand::kB : harness::Operand::kA,
-                    index == 2 ? ~seed : seed, storage[index].view(arrays[index]), c.batch);
-      if (!is_extreme(c.family) && storage[index].elements > 0 && random.below(16) == 0) {
-        plant_special_value(random, storage[index].view(arrays[index]));
-      }
-    }
-    Call<T>(c, arrays).run();
+    progress_.show(text(made_, " calls checked, ", wrong_, " wrong"));
+    if (wall_.seconds() >= seconds_) stopped_ = true;
   }
 
   uint64_t seed_;
+  double seconds_;
+  Stopwatch wall_;
   std::vector<Memory> memories_{Memory::kOrdinary};
   Words kernels_{"auto"};
+  std::vector<Workspace> workspaces_;  // one for each job
+  std::atomic<bool> stopped_{false};
+
+  std::mutex mutex_;  // guards the rest
   std::map<std::string, int64_t> passed_;
-  Workspace workspace_;
+  int64_t made_ = 0, wrong_ = 0;
+  Progress progress_;
 };
 
 }  // namespace
@@ -157,42 +219,28 @@ bool check(const Words& words) {
   std::optional<double> seconds;
   int64_t first = 0;
   uint64_t seed = 1;
-  read_only_options(words,
-                    {{"count", "N", "stop after N calls (default 2000, or no limit with --seconds)",
-                      [&](const std::string& typed) { count = parse_count(typed); }},
-                     {"seconds", "S", "stop after S seconds",
-                      [&](const std::string& typed) { seconds = parse_seconds(typed); }},
-                     {"seed", "N", "of the calls and their data (default 1)",
-                      [&](const std::string& typed) { seed = parse_count(typed, 0); }},
-                     {"first", "N", "start at call N, to repeat one that failed (default 0)",
-                      [&](const std::string& typed) { first = parse_count(typed, 0); }}},
-                    kIntroduction);
+  int64_t jobs = 1;
+  read_only_options(
+      words,
+      {{"count", "N", "stop after N calls (default 2000, or no limit with --seconds)",
+        [&](const std::string& typed) { count = parse_count(typed); }},
+       {"seconds", "S", "stop after S seconds",
+        [&](const std::string& typed) { seconds = parse_seconds(typed); }},
+       {"jobs", "N", "make calls from N threads at once, at most 256 (default 1)",
+        [&](const std::string& typed) { jobs = std::min<int64_t>(parse_count(typed), 256); }},
+       {"seed", "N", "of the calls and their data (default 1)",
+        [&](const std::string& typed) { seed = parse_count(typed, 0); }},
+       {"first", "N", "start at call N, to repeat one that failed (default 0)",
+        [&](const std::string& typed) { first = parse_count(typed, 0); }}},
+      kIntroduction);
   const int64_t limit =
       std::min(count.value_or(seconds ? INT64_MAX : kDefaultCount), INT64_MAX - first);
 
   require_valid_variables();
   require(gm_set_option("verify", "1"));
-  Checker checker(seed);
-  Progress progress;
-  const Stopwatch wall;
-  int64_t made = 0;
-  int64_t wrong = 0;
-  do {
-    const std::string miss = checker.run(first + made++);
-    if (!miss.empty()) {
-      ++wrong;
-      progress.clear();
-      std::cout << "WRONG: " << miss << '\n' << std::flush;
-    }
-    progress.show(text(made, " calls checked, ", wrong, " wrong"));
-  } while (made < limit && wall.seconds() < seconds.value_or(INFINITY));
-
-  progress.clear();
-  checker.print_routes();
-  if (!harness::device::has_gpu()) std::cout << "There is no GPU, so only the host was checked.\n";
-  std::cout << (wrong == 0 ? "PASSED: " : "FAILED: ") << made - wrong << " of " << made
-            << " calls agree with OpenBLAS (seed " << seed << ")\n";
-  return wrong == 0;
+  Checker checker(seed, jobs, seconds.value_or(INFINITY));
+  checker.run(first, limit);
+  return checker.report();
 }
 
 }  // namespace gm::cli

@@ -63,9 +63,10 @@ template <class T>
 int64_t checked_extent(const ArrayNames& names, const char* name, int64_t step, int64_t count,
                        int64_t length) {
   if (count == 0 || length == 0) return 0;
-  const __int128 distance = step < 0 ? -static_cast<__int128>(step) : step;
-  const __int128 extent = distance * (count - 1) + length;
-  if (extent > PTRDIFF_MAX / static_cast<int64_t>(sizeof(T))) {
+  uint64_t extent = step < 0 ? -static_cast<uint64_t>(step) : step;
+  if (__builtin_mul_overflow(extent, static_cast<uint64_t>(count - 1), &extent) ||
+      __builtin_add_overflow(extent, static_cast<uint64_t>(length), &extent) ||
+      extent > PTRDIFF_MAX / sizeof(T)) {
     fail(GM_INVALID_ARGUMENT, name, " = ", step, ", so ", names.matrix, " (", count, " runs of ",
          length, ") would overflow the limit of 2^63 - 1 bytes");
   }

@@ -77,17 +77,12 @@ std::optional<Gemv<T>> as_standard_gemv(const Product<T>& p) {
   return v && p.batch == 1 && v->a.is_standard() ? v : std::nullopt;
 }
 
-// The product or its transpose, whichever every BLAS's gemm can take. Neither is when a conjugated
-// column-major matrix meets a vector that runs backwards.
+// Whether every BLAS's gemm can take the product. If not, it may take the transpose, unless a
+// conjugated column-major matrix meets a vector that runs backwards.
 template <class T>
-std::optional<Product<T>> as_standard_gemm(const Product<T>& p) {
-  for (const Product<T>& form : {p, p.transposed()}) {
-    if (form.c.column_major() && form.c.ld() > 0 && BlasMatrix(form.a).is_standard() &&
-        BlasMatrix(form.b).is_standard()) {
-      return form;
-    }
-  }
-  return std::nullopt;
+bool is_standard_gemm(const Product<T>& p) {
+  return p.c.column_major() && p.c.ld() > 0 && BlasMatrix(p.a).is_standard() &&
+         BlasMatrix(p.b).is_standard();
 }
 
 // The A of syrk or herk, for a square on the diagonal.

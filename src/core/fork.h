@@ -1,21 +1,34 @@
 // Keeps fork out of the stretches of a call that would leave the child a lock held for ever.
 #pragma once
+#include "core/gate.h"
 
 namespace gm {
 
-// While one lives, a fork on another thread waits. They must not nest, nor wait for the GPU.
-class NoFork {
- public:
-  NoFork();
-  ~NoFork();
-  NoFork(const NoFork&) = delete;
-  NoFork& operator=(const NoFork&) = delete;
+inline Gate fork_gate;
 
- private:
-  bool locked_;
+// While one lives, a fork on another thread waits. They must not nest, nor wait for the GPU.
+class NoFork : Inside {
+ public:
+  // It first waits until fewer than `seats` others live.
+  explicit NoFork(uint32_t seats = Gate::kAnyNumber) : Inside(fork_gate) { fork_gate.enter(seats); }
 };
 
-// Makes a fork do that waiting before it runs the fork handlers of the libraries loaded so far.
-void guard_fork_handlers();
+// Spans the loading of a library that has fork handlers; later forks do their waiting before they
+// run those. A fork cannot wait for the loading itself, as it may hold the lock on the list of
+// handlers. Its child is told instead.
+class Loading {
+ public:
+  Loading();
+  ~Loading();
+  Loading(const Loading&) = delete;
+  Loading& operator=(const Loading&) = delete;
+
+ private:
+  int exceptions_before_;
+  bool alone_;  // no other thread could fork
+};
+
+// If so, neither that library nor the dynamic loader may be used.
+inline std::atomic<bool> forked_while_loading{false};
 
 }  // namespace gm

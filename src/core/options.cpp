@@ -84,9 +84,11 @@ class Setting {
   const char* name() const { return name_; }
   void set(const char* typed) { value_ = parse(name_, typed); }
 
+  int64_t word() const { return value_.load(std::memory_order_relaxed); }
+
   template <class Value>
   std::optional<Value> get() const {
-    const int64_t value = value_.load(std::memory_order_relaxed);
+    const int64_t value = word();
     if (value == kBadVariable) fail(GM_INVALID_ARGUMENT, complaint_.c_str());
     return value == kUnset ? std::nullopt : std::optional(static_cast<Value>(value));
   }
@@ -122,6 +124,13 @@ Options current_options() {
           s.log.get<bool>().value_or(false),
           s.verify.get<bool>().value_or(false),
           s.scratch.get<int64_t>()};
+}
+
+bool options_steer_or_watch() {
+  const Settings& s = lasting<Settings>();
+  static_assert(kUnset == ~0);
+  return (s.backend.word() & s.kernel.word() & s.log.word() & s.verify.word()) != kUnset ||
+         s.math.word() == kBadVariable || s.scratch.word() == kBadVariable;
 }
 
 void set_option(const char* name, const char* value) {

@@ -21,6 +21,8 @@ struct Options {
 
 // Fails while a variable holds a bad value that gm_set_option has not replaced.
 Options current_options();
+// False only if backend, kernel, log and verify are unset, and no variable is bad.
+bool options_steer_or_watch();
 void set_option(const char* name, const char* value);
 
 }  // namespace gm

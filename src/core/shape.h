@@ -17,7 +17,7 @@ struct Shape {
   bool a_column_major, b_column_major, reads_output;
   bool is_complex = false;
   bool is_triangle = false;  // C is one, or a block of one
-  bool suits_cublas = true;  // see as_standard_gemm() and is_far_flung_vector()
+  bool suits_cublas = true;  // see is_standard_gemm() and is_far_flung_vector()
 
   // Whether it is a real problem on whole matrices, which is all that some kernels take.
   bool is_plain() const { return !is_complex && !is_triangle; }
@@ -56,8 +56,10 @@ Shape shape_of(Operation operation, const Operands<T>& p, int64_t m, int64_t n, 
 template <class T>
 Shape shape_of(const Product<T>& p) {
   Shape shape = shape_of(Operation::kProduct, p, p.m(), p.n(), p.k());
-  if constexpr (kIsComplex<T>)
-    shape.suits_cublas = shape.is_triangle || as_standard_gemv(p) || as_standard_gemm(p);
+  if constexpr (kIsComplex<T>) {
+    shape.suits_cublas = shape.is_triangle || as_standard_gemv(p) || is_standard_gemm(p) ||
+                         is_standard_gemm(p.transposed());
+  }
   if (has_far_flung_vector(p)) shape.suits_cublas = false;
   return shape;
 }

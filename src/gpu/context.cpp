@@ -5,7 +5,6 @@
 
 #include "core/lasting.h"
 #include "gpu/check.h"
-#include "gpu/driver.h"
 
 namespace gm::gpu {
 namespace {
@@ -36,7 +35,7 @@ cudaDeviceProp properties_of(int device) {
 
 }  // namespace
 
-Context::Context() {
+Context::Context(const Driver& driver) : driver_(driver) {
   check(cudaGetDevice(&device_), "finding the current GPU");
   const cudaDeviceProp properties = properties_of(device_);
   card_ = {is_hopper(properties), properties.multiProcessorCount,
@@ -45,30 +44,34 @@ Context::Context() {
 }
 
 // A context's id, unlike its address, is never used again.
-Context* Context::current() {
-  thread_local unsigned long long last_id = 0;
-  thread_local Context* last = nullptr;
+Context* Context::current(const Driver& driver) {
+  thread_local std::pair<unsigned long long, Context*> last;
   unsigned long long id = 0;
-  if (loaded_driver()->context_id(nullptr, &id) != CUDA_SUCCESS) return nullptr;
-  if (last != nullptr && id == last_id) return last;
+  if (driver.context_id(nullptr, &id) != CUDA_SUCCESS) return nullptr;
+  if (const auto [last_id, context] = last; context != nullptr && id == last_id) return context;
   const std::lock_guard lock(registry().mutex);
   std::unique_ptr<Context>& context = registry().contexts[id];
-  if (!context) context.reset(new Context);
-  last_id = id;
-  return last = context.get();
+  if (!context) context.reset(new Context(driver));
+  last = {id, context.get()};
+  return context.get();
 }
 
-void Context::allow_shared_memory(const void* kernel, size_t bytes) {
+CUfunction Context::function(const void* kernel, size_t shared_bytes) {
   const std::lock_guard lock(mutex_);
-  if (kernels_with_shared_memory_.count(kernel) != 0) return;
-  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             static_cast<int>(bytes)),
-        "loading a kernel");
-  kernels_with_shared_memory_.insert(kernel);
+  Function& function = functions_[kernel];
+  if (function.loaded == nullptr)
+    check(cudaGetFuncBySymbol(&function.loaded, kernel), "loading a kernel");
+  if (shared_bytes > function.shared_bytes) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(shared_bytes)),
+          "loading a kernel");
+    function.shared_bytes = shared_bytes;
+  }
+  return function.loaded;
 }
 
 void release_memory(const Queue& queue) {
-  queue.context().cublas_handles().destroy_idle();
+  queue.context().cublas_handles().forget_streams();
   const std::lock_guard lock(registry().mutex);
   for (auto& [device, pool] : registry().pools) pool.release();
 }

@@ -3,9 +3,10 @@
 #include <cublas_v2.h>
 
 #include <algorithm>
-#include <climits>
 #include <cstdlib>
 
+#include "core/gate.h"
+#include "core/lasting.h"
 #include "core/shared_library.h"
 #include "gpu/check.h"
 #include "gpu/context.h"
@@ -36,7 +37,6 @@ bool is_installed() {
 
 struct Common {
   decltype(&cublasCreate_v2) create = GM_CUBLAS_FUNCTION(cublasCreate_v2);
-  decltype(&cublasDestroy_v2) destroy = GM_CUBLAS_FUNCTION(cublasDestroy_v2);
   decltype(&cublasSetStream_v2) set_stream = GM_CUBLAS_FUNCTION(cublasSetStream_v2);
   decltype(&cublasSetWorkspace_v2) set_workspace = GM_CUBLAS_FUNCTION(cublasSetWorkspace_v2);
   decltype(&cublasSetMathMode) set_math_mode = GM_CUBLAS_FUNCTION(cublasSetMathMode);
@@ -99,23 +99,67 @@ void check(cublasStatus_t status, const char* doing) {
        "cuBLAS failed while ", doing, ": ", common().status_string(status));
 }
 
-class BorrowedHandle {
- public:
-  explicit BorrowedHandle(const Queue& queue)
-      : owner_(queue.context().cublas_handles()), handle_(owner_.borrow(queue)) {}
-  ~BorrowedHandle() { owner_.give_back(handle_); }
-  BorrowedHandle(const BorrowedHandle&) = delete;
-  BorrowedHandle& operator=(const BorrowedHandle&) = delete;
-  cublasHandle_t get() const { return handle_.cublas; }
-  bool roams() const { return !handle_.stream_id; }
+Gate cublas_gate;
 
- private:
-  CublasHandles& owner_;
-  CublasHandles::Handle handle_;
+// cuBLAS registers exit handlers when it is loaded and as its routines are first used. This one is
+// registered after a type's first product, and so runs before them.
+template <class T>
+struct ExitHandler {
+  ExitHandler() {
+    std::atexit([] {
+      if (loaded_driver() != nullptr) cublas_gate.close(kPatienceAtExit);
+    });
+  }
 };
+
+unsigned long long id_of_stream(const Queue& queue) {
+  if (queue.capturing()) return CublasHandles::kNoStream;
+  unsigned long long id = CublasHandles::kNoStream - 1;  // for the legacy stream, without asking
+  if (queue.stream() != nullptr)
+    gpu::check(queue.context().driver().stream_id(queue.stream(), &id), "examining the stream");
+  return id;
+}
+
+// False if there is no memory for the handle.
+[[gnu::noinline]] bool set_up(CublasHandles::Handle& handle, Queue& queue, unsigned long long id,
+                              std::optional<Scratch>& workspace) {
+  if (handle.cublas == nullptr) {
+    cublasHandle_t made = nullptr;
+    const cublasStatus_t status = common().create(&made);
+    // A full GPU gives either.
+    if (status == CUBLAS_STATUS_ALLOC_FAILED || status == CUBLAS_STATUS_NOT_INITIALIZED)
+      return false;
+    check(status, "starting");
+    handle.cublas = made;
+  }
+  // This also gives the handle its own workspace back.
+  check(common().set_stream(handle.cublas, queue.stream()), "taking the stream");
+  handle.set_up_for = handle.owner == id ? id : CublasHandles::kNoStream;
+  if (handle.set_up_for != CublasHandles::kNoStream) return true;
+  // The size that cuBLAS gives itself on Hopper.
+  const int64_t bytes = std::min(int64_t{32} << 20, queue.scratch_left());
+  workspace.emplace(queue, bytes);
+  check(common().set_workspace(handle.cublas, workspace->data(), *workspace ? bytes : 0),
+        "taking its workspace");
+  return true;
+}
 
 cublasOperation_t flag(BlasOp op) {
   return std::array{CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C}.at(static_cast<int>(op));
+}
+
+template <class T>
+cublasStatus_t call_gemm(const Routines<T>& cublas, cublasHandle_t handle, const T& alpha,
+                         const T& beta, const Product<T>& p) {
+  const BlasMatrix a(p.a);
+  const BlasMatrix b(p.b);
+  if (p.batch > 1) {
+    return cublas.batch(handle, flag(a.op), flag(b.op), p.m(), p.n(), p.k(), &alpha, a.data, a.ld,
+                        p.a.batch_step, b.data, b.ld, p.b.batch_step, &beta, p.c.data, p.c.ld(),
+                        p.c.batch_step, p.batch);
+  }
+  return cublas.gemm(handle, flag(a.op), flag(b.op), p.m(), p.n(), p.k(), &alpha, a.data, a.ld,
+                     b.data, b.ld, &beta, p.c.data, p.c.ld());
 }
 
 template <class T>
@@ -128,16 +172,8 @@ cublasStatus_t multiply_rectangle(const Routines<T>& cublas, cublasHandle_t hand
     return cublas.gemv(handle, flag(v->a.op), v->a.rows, v->a.cols, &alpha, v->a.data, v->a.ld,
                        v->x, v->incx, &beta, product.c.lowest(), product.c.increment());
   }
-  const Product<T> p = as_standard_gemm(product).value();
-  const BlasMatrix a(p.a);
-  const BlasMatrix b(p.b);
-  if (p.batch > 1) {
-    return cublas.batch(handle, flag(a.op), flag(b.op), p.m(), p.n(), p.k(), &alpha, a.data, a.ld,
-                        p.a.batch_step, b.data, b.ld, p.b.batch_step, &beta, p.c.data, p.c.ld(),
-                        p.c.batch_step, p.batch);
-  }
-  return cublas.gemm(handle, flag(a.op), flag(b.op), p.m(), p.n(), p.k(), &alpha, a.data, a.ld,
-                     b.data, b.ld, &beta, p.c.data, p.c.ld());
+  if (is_standard_gemm(product)) return call_gemm(cublas, handle, alpha, beta, product);
+  return call_gemm(cublas, handle, alpha, beta, product.transposed());
 }
 
 template <class T>
@@ -153,72 +189,50 @@ cublasStatus_t multiply_square(const Routines<T>& cublas, cublasHandle_t handle,
 
 }  // namespace
 
-CublasHandles::Handle CublasHandles::borrow(const Queue& queue) {
-  constexpr int kMostDedicated = 8;  // each holds a workspace of 32 MiB
-  std::optional<unsigned long long> id;
-  if (queue.stream() == nullptr) {
-    id = ULLONG_MAX;  // the legacy stream's, without the cost of asking
-  } else if (!queue.capturing()) {
-    gpu::check(cudaStreamGetId(queue.stream(), &id.emplace()), "examining the stream");
-  }
-  const std::lock_guard lock(mutex_);
-  const auto idle_one = [&] {
-    return std::find_if(idle_.begin(), idle_.end(),
-                        [&](const Handle& one) { return one.stream_id == id; });
+CublasHandles::Handle& CublasHandles::lock_one(unsigned long long stream_id) {
+  const auto is_or_becomes_its_own = [stream_id](Handle& handle) {
+    unsigned long long owner = handle.owner;
+    return owner == stream_id ||
+           (owner == kNoStream && handle.owner.compare_exchange_strong(owner, stream_id));
   };
-  if (idle_one() == idle_.end() && dedicated_ == kMostDedicated) id.reset();
-  if (const auto found = idle_one(); found != idle_.end()) {
-    const Handle handle = *found;
-    idle_.erase(found);
-    return handle;
+  if (stream_id != kNoStream) {
+    Handle* const own = std::find_if(handles_.begin(), handles_.end(), is_or_becomes_its_own);
+    if (own != handles_.end() && own->mutex.try_lock()) return *own;
   }
-  Handle handle{nullptr, id};
-  const cublasStatus_t status = common().create(&handle.cublas);
-  // A full GPU gives either.
-  if (status == CUBLAS_STATUS_ALLOC_FAILED || status == CUBLAS_STATUS_NOT_INITIALIZED) return {};
-  check(status, "starting");
-  common().set_stream(handle.cublas, queue.stream());  // fails only for a null handle
-  dedicated_ += id ? 1 : 0;
-  return handle;
+  for (Handle& handle : handles_) {
+    if (handle.mutex.try_lock()) return handle;
+  }
+  Handle& any = handles_[stream_id % handles_.size()];
+  any.mutex.lock();
+  return any;
 }
 
-void CublasHandles::give_back(const Handle& handle) {
-  const std::lock_guard lock(mutex_);
-  if (handle.cublas != nullptr) idle_.push_back(handle);
-}
-
-void CublasHandles::destroy_idle() {
-  const std::lock_guard lock(mutex_);
-  for (const Handle& handle : idle_) {
-    common().destroy(handle.cublas);
-    dedicated_ -= handle.stream_id ? 1 : 0;
-  }
-  idle_.clear();
+void CublasHandles::forget_streams() {
+  for (Handle& handle : handles_) handle.owner = kNoStream;
 }
 
 template <class T>
 bool cublas_multiply(Queue& queue, const Product<T>& p) {
-  if (!is_installed()) return false;
+  if (!is_installed() || cublas_gate.is_closed() || !cublas_gate.try_enter()) return false;
+  const Inside inside(cublas_gate);
   static const Routines<T> cublas;
-  const BorrowedHandle handle(queue);
-  if (handle.get() == nullptr) return false;
-  // The size that cuBLAS gives itself on Hopper.
-  const int64_t bytes = handle.roams() ? std::min(int64_t{32} << 20, queue.scratch_left()) : 0;
-  const Scratch workspace(queue, bytes);
-  if (handle.roams()) {
-    check(common().set_stream(handle.get(), queue.stream()), "taking the stream");
-    check(common().set_workspace(handle.get(), workspace.data(), workspace ? bytes : 0),
-          "taking its workspace");
-  }
-  check(common().set_math_mode(handle.get(), cublas.math), "setting its mode");
+  const unsigned long long id = id_of_stream(queue);
+  CublasHandles::Handle& handle = queue.context().cublas_handles().lock_one(id);
+  const std::lock_guard lock(handle.mutex, std::adopt_lock);
+  std::optional<Scratch> workspace;
+  const bool ready =
+      id != CublasHandles::kNoStream && handle.set_up_for == id && handle.owner == id;
+  if (!ready && !set_up(handle, queue, id, workspace)) return false;
+  check(common().set_math_mode(handle.cublas, cublas.math), "setting its mode");
   for_each_piece(
       p,
       [&](const Product<T>& piece) {
-        check(multiply_rectangle(cublas, handle.get(), piece), "multiplying");
+        check(multiply_rectangle(cublas, handle.cublas, piece), "multiplying");
       },
       [&](const Product<T>& piece) {
-        check(multiply_square(cublas, handle.get(), piece), "multiplying");
+        check(multiply_square(cublas, handle.cublas, piece), "multiplying");
       });
+  lasting<ExitHandler<T>>();
   return true;
 }
 

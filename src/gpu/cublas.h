@@ -1,7 +1,9 @@
 // cuBLAS, opened on first need: linking it would cost every process 100 ms and 200 MB.
 #pragma once
+#include <array>
+#include <atomic>
+#include <climits>
 #include <mutex>
-#include <vector>
 
 #include "gpu/gpu.h"
 
@@ -9,33 +11,34 @@ struct cublasContext;
 
 namespace gm::gpu {
 
-// A context's handles. A call borrows one, so no two threads ever share a handle.
+// A context's handles. Each holds 64 MiB and is never destroyed, because that waits for the whole
+// GPU and so ends any thread's capture. So there are few.
 //
-// cuBLAS repeats its bits only if no other stream shares its workspace. So the first streams get
-// handles of their own, which also spares each call the set-up. The others share roaming handles,
-// and bring a workspace from the scratch.
+// cuBLAS repeats its bits only if no other stream shares its workspace. So each of the first
+// streams owns a handle. The others are guests on any handle, and bring a workspace from the
+// scratch. So is a capture, since its graph may be launched on any stream.
 class CublasHandles {
  public:
+  static constexpr unsigned long long kNoStream = ULLONG_MAX;
+
   struct Handle {
-    cublasContext* cublas;
-    std::optional<unsigned long long> stream_id;  // none if it roams
+    std::atomic<unsigned long long> owner{kNoStream};  // a stream's id
+    std::mutex mutex;                                  // held by the call that uses it
+    cublasContext* cublas = nullptr;                   // made on first need
+    unsigned long long set_up_for = kNoStream;
   };
 
-  // A capture gets a roaming handle, since its graph may be launched on any stream. Its `cublas`
-  // is null if there is no memory for another.
-  Handle borrow(const Queue& queue);
-  void give_back(const Handle& handle);
-  // The context must be current.
-  void destroy_idle();
+  // Returns a handle with its mutex locked. It waits if other threads are using them all.
+  Handle& lock_one(unsigned long long stream_id);
+  // Lets the next streams own the handles.
+  void forget_streams();
 
  private:
-  std::mutex mutex_;
-  std::vector<Handle> idle_;
-  int dedicated_ = 0;
+  std::array<Handle, 4> handles_;
 };
 
-// Returns false, having queued nothing, if cuBLAS is missing or the GPU is too full for it to
-// start.
+// Returns false, having queued nothing, if cuBLAS is missing or has shut down, or the GPU is too
+// full for it to start.
 template <class T>
 bool cublas_multiply(Queue& queue, const Product<T>& p);
 

@@ -9,6 +9,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <cstdlib>
 
 #include "core/fork.h"
 #include "core/lasting.h"
@@ -18,14 +19,24 @@ namespace gm::gpu {
 namespace {
 
 constexpr const char* kForked = "CUDA cannot be used after a fork";
+constexpr const char* kShutDown = "CUDA has shut down";
 
 // CUDA does not survive a fork once it has been started, or while it is starting.
 std::atomic<int> threads_starting_cuda{0};
 std::atomic<bool> started_before_fork{false};
-std::atomic<bool> is_forked_child{false};
+std::atomic<bool> forked_after_start{false};
 [[gnu::constructor]] void watch_for_forks() {
   pthread_atfork([] { started_before_fork = threads_starting_cuda > 0 || cuda_is_started(); },
-                 nullptr, [] { is_forked_child = is_forked_child || started_before_fork; });
+                 nullptr, [] { forked_after_start = forked_after_start || started_before_fork; });
+}
+
+bool is_forked_child() { return forked_after_start || forked_while_loading; }
+
+// The runtime registers its exit handlers as the library is loaded, next to this one. Once they
+// have run, a call of it may crash.
+std::atomic<bool> runtime_is_gone{false};
+[[gnu::constructor]] void watch_for_exit() {
+  std::atexit([] { runtime_is_gone = true; });
 }
 
 unsigned long long libraries_loaded_so_far() {
@@ -56,13 +67,21 @@ struct FoundDriver : Driver {
       find("cuCtxPushCurrent_v2", push_context) && find("cuCtxPopCurrent_v2", pop_context) &&
       find("cuDevicePrimaryCtxRetain", retain_primary) &&
       find("cuDevicePrimaryCtxRelease_v2", release_primary) && find("cuCtxGetId", context_id) &&
-      find("cuStreamIsCapturing", is_capturing);
+      find("cuStreamIsCapturing", is_capturing) && find("cuStreamGetId", stream_id) &&
+      find("cuThreadExchangeStreamCaptureMode", exchange_capture_mode) &&
+      find("cuLaunchKernelEx", launch);
 };
 
-const Driver* look_for_driver() {
-  if (open_loaded_driver() == nullptr) return nullptr;
-  const FoundDriver& driver = lasting<FoundDriver>();
-  return driver.complete ? &driver : nullptr;
+std::atomic<const Driver*> found_driver{nullptr};
+std::atomic<unsigned long long> absent_at{0};  // a count of loads
+
+[[gnu::noinline]] bool look_for_driver(unsigned long long loads) {
+  if (open_loaded_driver() == nullptr || !lasting<FoundDriver>().complete) {
+    absent_at = loads;
+    return false;
+  }
+  found_driver = &lasting<FoundDriver>();
+  return true;
 }
 
 const char* start_cuda() {
@@ -100,23 +119,15 @@ Location require_ordinary(const void* pointer, const char* why) {
 }  // namespace
 
 const Driver* loaded_driver() {
-  static std::atomic<const Driver*> found{nullptr};
-  static std::atomic<unsigned long long> absent_at{0};
-  if (is_forked_child.load(std::memory_order_relaxed)) return nullptr;
-  if (const Driver* driver = found) return driver;
-  // A failing dlopen takes 25 us, so look again only after some library has been loaded.
-  const unsigned long long loads = libraries_loaded_so_far();
-  if (loads == absent_at) return nullptr;
-  const Driver* driver = look_for_driver();
-  if (driver == nullptr) {
-    absent_at = loads;
-  } else {
-    found = driver;
-  }
-  return driver;
+  return driver_is_loaded() && !is_forked_child() ? found_driver.load() : nullptr;
 }
 
-bool driver_is_loaded() { return is_forked_child || loaded_driver() != nullptr; }
+bool driver_is_loaded() {
+  if (found_driver != nullptr || is_forked_child()) return true;
+  // A failing dlopen takes 25 us, so look again only after some library has been loaded.
+  const unsigned long long loads = libraries_loaded_so_far();
+  return loads != absent_at && look_for_driver(loads);
+}
 
 bool cuda_is_started() {
   const Driver* driver = loaded_driver();
@@ -132,10 +143,13 @@ bool is_capturing(void* stream) {
          status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-const char* why_no_gpu() { return is_forked_child ? kForked : lasting<Start>().why_failed; }
+const char* why_no_gpu() {
+  if (is_forked_child()) return kForked;
+  return runtime_is_gone ? kShutDown : lasting<Start>().why_failed;
+}
 
 Location locate(const void* pointer) {
-  if (is_forked_child) return require_ordinary(pointer, kForked);
+  if (is_forked_child()) return require_ordinary(pointer, kForked);
   const Driver* driver = loaded_driver();
   if (driver == nullptr) return {Memory::kOrdinary, -1};
   unsigned type = 0;
@@ -148,8 +162,8 @@ Location locate(const void* pointer) {
                                                      reinterpret_cast<CUdeviceptr>(pointer));
   if (result == CUDA_ERROR_NOT_INITIALIZED) return {Memory::kOrdinary, -1};
   if (result != CUDA_SUCCESS) {
-    return require_ordinary(
-        pointer, result == CUDA_ERROR_DEINITIALIZED ? "CUDA has shut down" : "CUDA has failed");
+    return require_ordinary(pointer,
+                            result == CUDA_ERROR_DEINITIALIZED ? kShutDown : "CUDA has failed");
   }
   if (managed != 0) return {Memory::kManaged, -1};
   if (type == CU_MEMORYTYPE_DEVICE) return {Memory::kDevice, device};

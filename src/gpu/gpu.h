@@ -106,7 +106,7 @@ gm_certificate read_certificate(const Queue& queue, const Receipt& receipt);
 
 void* allocate(const Queue& queue, size_t bytes);
 void deallocate(const Queue& queue, void* pointer);
-// Gives back what is not in use: every GPU's scratch, and the cuBLAS workspaces of this context.
+// Gives back every GPU's scratch that is not in use.
 void release_memory(const Queue& queue);
 
 // Each fails with the reason if its subject is missing.

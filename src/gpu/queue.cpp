@@ -1,5 +1,8 @@
 #include <climits>
+#include <cstdlib>
 
+#include "core/gate.h"
+#include "core/lasting.h"
 #include "gpu/check.h"
 #include "gpu/context.h"
 #include "gpu/driver.h"
@@ -7,45 +10,59 @@
 namespace gm::gpu {
 namespace {
 
-int exchange_capture_mode(int mode) {
-  auto exchanged = static_cast<cudaStreamCaptureMode>(mode);
-  cudaThreadExchangeStreamCaptureMode(&exchanged);
+Gate cuda_gate;
+
+int exchange_capture_mode(const Driver& driver, int mode) {
+  auto exchanged = static_cast<CUstreamCaptureMode>(mode);
+  driver.exchange_capture_mode(&exchanged);
   return exchanged;
 }
 
-// The runtime has the same numbers for its errors.
-void check(CUresult result, const char* doing) {
-  gpu::check(static_cast<cudaError_t>(result), doing);
+// Any call of the runtime makes some context current, so the driver is asked until ours is.
+[[gnu::noinline]] Context& push_primary_context(const Driver& driver, int device, bool& pushed) {
+  if (device < 0 && driver.current_device(&device) != CUDA_SUCCESS) device = 0;
+  CUcontext primary = nullptr;
+  check(driver.retain_primary(&primary, device), "starting the GPU");
+  check(driver.push_context(primary), "selecting the GPU");
+  pushed = true;
+  check(cudaSetDevice(device), "selecting the GPU");  // the runtime keeps it alive from now on
+  driver.release_primary(device);
+  unsigned long long id = 0;
+  check(driver.context_id(nullptr, &id), "selecting the GPU");
+  Context* context = Context::current(driver);
+  if (context == nullptr) fail(GM_DEVICE_ERROR, "the current CUDA context is not usable");
+  return *context;
 }
+
+// CUDA's exit handlers free what the calls of other threads are using. This one is registered after
+// them, and so runs first. A forked child has none of those threads.
+struct ExitHandler {
+  ExitHandler() {
+    std::atexit([] {
+      if (loaded_driver() != nullptr) cuda_gate.close(kPatienceAtExit);
+    });
+  }
+};
 
 }  // namespace
 
-// Any call of the runtime makes some context current, so the driver is asked until ours is.
 Queue::Queue(void* stream, int device, std::optional<int64_t> scratch_cap)
     : stream_(static_cast<cudaStream_t>(stream)) {
   if (const char* reason = why_no_gpu()) fail(GM_NO_BACKEND, "no GPU: ", reason);
+  if (!cuda_gate.try_enter())
+    fail(GM_DEVICE_ERROR, "another thread is exiting, and shuts CUDA down");
   const Driver& driver = *loaded_driver();
   try {
-    context_ = Context::current();
-    if (context_ == nullptr || (device >= 0 && device != context_->device())) {
-      if (device < 0 && driver.current_device(&device) != CUDA_SUCCESS) device = 0;
-      CUcontext primary = nullptr;
-      check(driver.retain_primary(&primary, device), "starting the GPU");
-      check(driver.push_context(primary), "selecting the GPU");
-      pushed_context_ = true;
-      check(cudaSetDevice(device), "selecting the GPU");  // the runtime keeps it alive from now on
-      driver.release_primary(device);
-      unsigned long long id = 0;
-      check(driver.context_id(nullptr, &id), "selecting the GPU");
-      context_ = Context::current();
-      if (context_ == nullptr) fail(GM_DEVICE_ERROR, "the current CUDA context is not usable");
-    }
+    context_ = Context::current(driver);
+    if (context_ == nullptr || (device >= 0 && device != context_->device()))
+      context_ = &push_primary_context(driver, device, pushed_context_);
+    lasting<ExitHandler>();
     // A first call makes pools and handles, which a capture on any thread would otherwise forbid.
-    callers_capture_mode_ = exchange_capture_mode(cudaStreamCaptureModeRelaxed);
+    callers_capture_mode_ = exchange_capture_mode(driver, CU_STREAM_CAPTURE_MODE_RELAXED);
     if (stream_ != nullptr) {  // the legacy stream cannot be captured
-      cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-      check(cudaStreamIsCapturing(stream_, &capture), "examining the stream");
-      capturing_ = capture != cudaStreamCaptureStatusNone;
+      CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+      check(driver.is_capturing(stream_, &capture), "examining the stream");
+      capturing_ = capture != CU_STREAM_CAPTURE_STATUS_NONE;
     }
     scratch_cap_ = scratch_cap.value_or(card().memory_bytes / 4);
   } catch (...) {
@@ -57,9 +74,11 @@ Queue::Queue(void* stream, int device, std::optional<int64_t> scratch_cap)
 Queue::~Queue() { restore(); }
 
 void Queue::restore() noexcept {
-  if (callers_capture_mode_) exchange_capture_mode(*callers_capture_mode_);
+  const Driver& driver = *loaded_driver();
+  if (callers_capture_mode_) exchange_capture_mode(driver, *callers_capture_mode_);
   CUcontext ours = nullptr;
-  if (pushed_context_) loaded_driver()->pop_context(&ours);
+  if (pushed_context_) driver.pop_context(&ours);
+  cuda_gate.leave();
 }
 
 const Card& Queue::card() const { return context_->card(); }

@@ -19,7 +19,8 @@ struct Flags {
 
 template <class T>
 Product<T> in_gemm_form(const Product<T>& p) {
-  if (const std::optional<Product<T>> form = as_standard_gemm(p)) return *form;
+  if (is_standard_gemm(p)) return p;
+  if (is_standard_gemm(p.transposed())) return p.transposed();
   fail(GM_INVALID_ARGUMENT, "BLAS has no routine for this product");
 }
 

@@ -36,8 +36,7 @@ void multiply_in_loops(const Product<T>& p) {
 template <class T>
 void run(Kernel kernel, const Product<T>& p) {
   if (kernel == Kernel::kOpenBlas) {
-    openblas_multiply(p);  // the first item; copying the problem would slow a small call
-    for (int64_t item = 1; item < p.batch; ++item) openblas_multiply(p.items(item, 1));
+    openblas_multiply(p);
   } else {
     for (int64_t item = 0; item < p.batch; ++item) multiply_in_loops(p.items(item, 1));
   }

@@ -1,28 +1,19 @@
 #include "host/openblas.h"
 
-#include <semaphore.h>
-
 #include <algorithm>
 #include <climits>
+#include <cmath>
 #include <cstdlib>
+#include <limits>
+#include <vector>
 
 #include "core/blas_form.h"
-#include "core/fork.h"
 #include "core/lasting.h"
-#include "core/no_cancel.h"
-#include "core/shared_library.h"
+#include "host/host.h"
+#include "host/openblas_library.h"
 
 namespace gm::host {
 namespace {
-
-struct OpenBlas : SharedLibrary {
-  OpenBlas()
-      : SharedLibrary("libopenblas.so.0", "install OpenBLAS (on Debian or Ubuntu: libopenblas0)") {
-    guard_fork_handlers();  // its own stops its threads, and so hangs any call that is using them
-  }
-};
-
-const SharedLibrary& library() { return lasting<OpenBlas>(); }
 
 // CBLAS takes real scalars by value, and complex ones by address.
 template <class T>
@@ -41,37 +32,13 @@ struct Routines {
 
   template <class Function>
   static Function* find(const char* name) {
-    return library().function<Function>(text("cblas_", kTypeLetter<T>, name));
+    return openblas().function<Function>(text("cblas_", kTypeLetter<T>, name));
   }
   GemmFunction* gemm = find<GemmFunction>("gemm");
   GemvFunction* gemv = find<GemvFunction>("gemv");
   RankUpdateFunction<Scalar<T>>* syrk = find<RankUpdateFunction<Scalar<T>>>("syrk");
   RankUpdateFunction<Real<T>>* herk =
       find<RankUpdateFunction<Real<T>>>(kIsComplex<T> ? "herk" : "syrk");
-};
-
-// OpenBLAS has a fixed table of work buffers, 50 in its smallest build, and ends the process when
-// too many threads are inside it. So the others wait here.
-class Admission {
- public:
-  Admission() {
-    if (sem_trywait(&seats()) == 0) return;
-    const NoCancel no_cancel;
-    while (sem_wait(&seats()) != 0) {
-    }  // a signal interrupted the wait
-  }
-  ~Admission() { sem_post(&seats()); }
-  Admission(const Admission&) = delete;
-  Admission& operator=(const Admission&) = delete;
-
- private:
-  struct Seats {
-    Seats() { sem_init(&free, 0, 24); }
-    sem_t free{};
-  };
-  static sem_t& seats() { return lasting<Seats>().free; }
-
-  NoFork no_fork_;
 };
 
 // OpenBLAS takes 32-bit sizes and steps, and finds the far end of a vector in 32 bits too.
@@ -95,14 +62,40 @@ const Routines<T>& routines() {
   return lasting<Routines<T>>();
 }
 
-// Inlined into the recursion below, it would be compiled as a rare case, for size.
 template <class T>
-[[gnu::noinline, gnu::flatten]] void multiply_rectangle(const Product<T>& p) {
+void call_gemv(const Gemv<T>& v, T alpha, T beta, T* y, int64_t incy) {
+  routines<T>().gemv(GM_COL_MAJOR, flag(v.a.op), narrow(v.a.rows), narrow(v.a.cols), alpha,
+                     v.a.data, narrow(v.a.ld), v.x, narrow(v.incx), beta, y, narrow(incy));
+}
+
+template <class T>
+bool scales_within_range(T alpha, T x) {
+  using Limits = std::numeric_limits<Real<T>>;
+  const T scaled = times(alpha, x);
+  const Real<T> size = std::abs(real_part(scaled)) + std::abs(imaginary_part(scaled));
+  return x == T(0) || (size >= Limits::min() && size <= Limits::max());
+}
+
+// gemv multiplies x by alpha first, which spoils an element at either end of the range. This looks
+// for one if x is the shorter vector, and otherwise applies alpha to the sums itself.
+template <class T>
+[[gnu::noinline]] void call_gemv_with_any_alpha(const Gemv<T>& v, const Product<T>& p) {
+  constexpr int64_t kScannedSoonerThanAllocated = 32;
+  bool harmless = p.k() <= std::max(p.c.size(), kScannedSoonerThanAllocated);
+  for (int64_t l = 0; harmless && l < p.k(); ++l) {
+    harmless = scales_within_range(p.alpha, v.x[l * std::abs(v.incx)]);
+  }
+  if (harmless) return call_gemv(v, p.alpha, p.beta, p.c.lowest(), p.c.increment());
+  std::vector<T> sums(p.c.size());
+  call_gemv(v, T(1), T(0), sums.data(), 1);
+  for (int64_t i = 0; i < p.c.size(); ++i) p.update(p.c.data[i * p.c.increment()], sums[i]);
+}
+
+template <class T>
+void multiply_rectangle(const Product<T>& p) {
   if (const std::optional<Gemv<T>> v = as_gemv(p)) {
-    routines<T>().gemv(GM_COL_MAJOR, flag(v->a.op), narrow(v->a.rows), narrow(v->a.cols), p.alpha,
-                       v->a.data, narrow(v->a.ld), v->x, narrow(v->incx), p.beta, p.c.lowest(),
-                       narrow(p.c.increment()));
-    return;
+    if (p.alpha != T(1) && p.alpha != T(-1)) return call_gemv_with_any_alpha(*v, p);
+    return call_gemv(*v, p.alpha, p.beta, p.c.lowest(), p.c.increment());
   }
   const BlasMatrix a(p.a);
   const BlasMatrix b(p.b);
@@ -125,47 +118,65 @@ void multiply_square(const Product<T>& p) {
   }
 }
 
-}  // namespace
-
 template <class T>
-void openblas_multiply(const Product<T>& p) {
+[[gnu::noinline]] void multiply_pieces(const Product<T>& p) {
+  for (int64_t item = 0; item < p.batch; ++item) {
+    for_each_piece(p.items(item, 1), multiply_rectangle<T>, multiply_square<T>);
+  }
+}
+
+// False, with nothing done, if 32 bits hold all its sizes and steps.
+template <class T>
+[[gnu::noinline]] bool multiply_in_halves(const Product<T>& p) {
   const int64_t m = p.m();
   const int64_t n = p.n();
   const int64_t k = p.k();
+  if (too_many_rows(p.a) || too_many_rows(p.c)) {
+    openblas_multiply(p.block(0, 0, 0, m / 2, n, k));
+    openblas_multiply(p.block(m / 2, 0, 0, m - m / 2, n, k));
+  } else if (too_many_cols(p.b) || too_many_cols(p.c)) {
+    openblas_multiply(p.block(0, 0, 0, m, n / 2, k));
+    openblas_multiply(p.block(0, n / 2, 0, m, n - n / 2, k));
+  } else if (too_many_cols(p.a) || too_many_rows(p.b)) {
+    openblas_multiply(p.block(0, 0, 0, m, n, k / 2));
+    openblas_multiply(p.block(0, 0, k / 2, m, n, k - k / 2));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// False, with nothing done, if OpenBLAS must be avoided.
+template <class T>
+bool multiply_if_safe(const Product<T>& p, bool may_use_threads) {
+  if (forked_while_loading.load(std::memory_order_relaxed)) return false;
+  routines<T>();
+  const Admission admission;
+  if (!Admission::allows(may_use_threads)) return false;
+  if (p.batch == 1 && p.c.region.is_whole()) {
+    multiply_rectangle(p);  // cutting and copying it would take as long as a small product
+  } else {
+    multiply_pieces(p);
+  }
+  return true;
+}
+
+}  // namespace
+
+template <class T>
+[[gnu::flatten]] void openblas_multiply(const Product<T>& p) {
+  constexpr int64_t kFewestThreadedTerms = 1024;  // OpenBLAS keeps fewer on the calling thread
   // One quick test passes nearly every call, small ones above all.
   const auto steps = [](const auto& view) {
     return std::abs(view.row_step) | std::abs(view.col_step);
   };
-  const bool modest = (m | n | k | steps(p.a) | steps(p.b) | steps(p.c)) < 1 << 15;
-  if (!modest && (too_many_rows(p.a) || too_many_rows(p.c))) {
-    openblas_multiply(p.block(0, 0, 0, m / 2, n, k));
-    openblas_multiply(p.block(m / 2, 0, 0, m - m / 2, n, k));
-  } else if (!modest && (too_many_cols(p.b) || too_many_cols(p.c))) {
-    openblas_multiply(p.block(0, 0, 0, m, n / 2, k));
-    openblas_multiply(p.block(0, n / 2, 0, m, n - n / 2, k));
-  } else if (!modest && (too_many_cols(p.a) || too_many_rows(p.b))) {
-    openblas_multiply(p.block(0, 0, 0, m, n, k / 2));
-    openblas_multiply(p.block(0, 0, k / 2, m, n, k - k / 2));
-  } else {
-    routines<T>();  // loading it registers fork handlers, which no fork may be waiting on
-    const Admission admission;
-    for_each_piece(p, multiply_rectangle<T>, multiply_square<T>);
-  }
+  const bool modest = (p.m() | p.n() | p.k() | steps(p.a) | steps(p.b) | steps(p.c)) < 1 << 15;
+  if (!modest && multiply_in_halves(p)) return;
+  if (!multiply_if_safe(p, !modest || p.m() * p.n() * p.k() >= kFewestThreadedTerms))
+    run(Kernel::kHostLoop, p);
 }
 
 #define GM_INSTANTIATE(T) template void openblas_multiply(const Product<T>&);
 GM_FOR_EACH_TYPE(GM_INSTANTIATE)
-
-bool has_openblas() try {
-  library();
-  return true;
-} catch (const Failure&) {
-  return false;
-}
-
-std::string describe_openblas() {
-  return text(library().function<char*()>("openblas_get_config")(), ", ",
-              library().function<int()>("openblas_get_num_threads")(), " threads");
-}
 
 }  // namespace gm::host

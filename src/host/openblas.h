@@ -1,18 +1,11 @@
-// OpenBLAS, opened on first need.
+// Products through OpenBLAS.
 #pragma once
-#include <string>
-
 #include "core/problem.h"
 
 namespace gm::host {
 
-// Computes the first product of a batch, of any size.
+// Computes a product, or a batch of them, of any size. See also why_openblas_is_avoided().
 template <class T>
 void openblas_multiply(const Product<T>& p);
-
-bool has_openblas();
-
-// Its version and build. Fails with the reason if it is missing.
-std::string describe_openblas();
 
 }  // namespace gm::host

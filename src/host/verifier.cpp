@@ -37,60 +37,103 @@ View<U> mapped(const View<T>& view, int64_t batch, bool read, Map map, std::vect
   return copy;
 }
 
-// Computes all of C, even if it is a triangle.
-template <class U, template <class> class Kind, class T, class Map>
-std::vector<U> solve_in(const Kind<T>& p, Map map) {
+// Computes all of C, even if it is a triangle. `map_input` is for A and B, and `map` for the rest.
+template <class U, template <class> class Kind, class T, class Map, class MapInput>
+std::vector<U> solve_in(const Kind<T>& p, Map map, MapInput map_input) {
   std::vector<U> a;
   std::vector<U> b;
   std::vector<U> c;
   run(Kernel::kOpenBlas,
-      Kind<U>{{map(p.alpha), mapped(p.a, p.batch, p.reads_inputs(), map, a).as_const(),
-               mapped(p.b, p.batch, p.reads_inputs(), map, b).as_const(), map(p.beta),
+      Kind<U>{{map(p.alpha), mapped(p.a, p.batch, p.reads_inputs(), map_input, a).as_const(),
+               mapped(p.b, p.batch, p.reads_inputs(), map_input, b).as_const(), map(p.beta),
                mapped(p.c, p.batch, p.reads_output(), map, c), p.batch}});
   return c;
 }
 
 template <class T>
 double magnitude_of(T x) {
-  if constexpr (kIsComplex<T>) return std::hypot(double{x.re}, double{x.im});
+  if constexpr (kIsComplex<T>) {
+    // hypot is slow, and needed only where a square leaves the range.
+    const double squared = double{x.re} * x.re + double{x.im} * x.im;
+    return std::isnormal(squared) ? std::sqrt(squared) : std::hypot(double{x.re}, double{x.im});
+  }
   return std::abs(real_part(x));
 }
 
+// Takes the magnitudes of a problem's numbers, and notes whether an intermediate result may leave
+// the range. alpha times an input is one of those: cuBLAS starts with it for some shapes.
 template <class T>
-bool acceptable(Wide<T> got, Wide<T> expected, double magnitude, bool has_non_finite_term,
-                double terms, double alpha) {
-  using Limits = std::numeric_limits<Real<T>>;
-  if (got == expected) return true;
-  if (has_non_finite_term) {
-    // Which Inf or NaN is certain only for a real sum that cannot have overflowed in the reference.
-    if (std::is_same_v<T, float>)
-      return std::isnan(real_part(got)) && std::isnan(real_part(expected));
-    return !std::isfinite(magnitude_of(got));
+class Magnitudes {
+ public:
+  explicit Magnitudes(T alpha)
+      : alpha_(magnitude_of(alpha)), exact_(alpha == T(1) || alpha == T(-1)) {}
+
+  double of(T x) {
+    const double size = magnitude_of(x);
+    if (std::isfinite(size)) largest_ = std::max(largest_, size);
+    return size;
   }
-  // Where a sum may overflow, the order of its terms decides the result.
-  if (!(magnitude / (alpha == 0 ? 1 : std::min(1.0, alpha)) <= Limits::max() / 2)) return true;
-  // The classical bound, once for the result and once for the reference.
-  const double roundings = kIsComplex<T> ? 2 * terms + 8 : terms + 2;
-  const double unit = (Limits::epsilon() + std::numeric_limits<double>::epsilon()) / 2;
-  const double underflow = roundings * std::max(1.0, alpha) * Limits::denorm_min();
-  return magnitude_of(got - expected) <= std::expm1(roundings * unit) * magnitude + underflow;
-}
+  // An input that may underflow errs as much as the least one that does not.
+  double of_input(T x) {
+    const double size = of(x);
+    const double scaled = alpha_ * size;
+    if (exact_ || size == 0 || !(scaled < Limits::min() || scaled > Limits::max() / 2)) return size;
+    scaling_leaves_range_ |= std::isfinite(size);
+    return scaled < 1 ? Limits::min() / alpha_ : HUGE_VAL;
+  }
+  bool may_leave_range(double terms) const {
+    return scaling_leaves_range_ || (terms + 1) * std::pow(largest_, 3) > Limits::max() / 2;
+  }
+
+ private:
+  using Limits = std::numeric_limits<Real<T>>;
+  double alpha_;
+  bool exact_;
+  double largest_ = 1;
+  bool scaling_leaves_range_ = false;
+};
 
 }  // namespace
 
 template <class Problem>
-Verifier<Problem>::Verifier(const Problem& p)
-    : batch_(p.batch),
-      alpha_(magnitude_of(p.alpha)),
-      terms_(static_cast<double>(shape_of(p).terms())),
-      expected_(solve_in<Wide<T>>(p, [](T x) { return Wide<T>(x); })),
-      magnitudes_(solve_in<double>(p, magnitude_of<T>)) {
+bool Verifier<Problem>::accepts(Wide<T> got, Wide<T> expected, size_t index) const {
+  using Limits = std::numeric_limits<Real<T>>;
+  if (got == expected) return true;
+  if (!taints_.empty() && std::isnan(taints_[index])) {
+    // Which Inf or NaN is certain only for a real sum whose other terms stay in the range.
+    if (kIsComplex<T> || may_leave_range_) return !std::isfinite(magnitude_of(got));
+    return std::isnan(real_part(got)) && std::isnan(real_part(expected));
+  }
+  // Where a sum may overflow, the order of its terms decides the result.
+  const double magnitude = magnitudes_[index];
+  if (!(magnitude / (alpha_ == 0 ? 1 : std::min(1.0, alpha_)) <= Limits::max() / 2)) return true;
+  return magnitude_of(got - expected) <= relative_error_ * magnitude + underflow_;
+}
+
+template <class Problem>
+Verifier<Problem>::Verifier(const Problem& p) : batch_(p.batch), alpha_(magnitude_of(p.alpha)) {
+  using Limits = std::numeric_limits<Real<T>>;
+  // The classical bound, once for the result and once for the reference.
+  const auto terms = static_cast<double>(shape_of(p).terms());
+  const double roundings = kIsComplex<T> ? 2 * terms + 8 : terms + 2;
+  const double unit = (Limits::epsilon() + std::numeric_limits<double>::epsilon()) / 2;
+  relative_error_ = std::expm1(roundings * unit);
+  underflow_ = roundings * std::max(1.0, alpha_) * Limits::denorm_min();
+
+  const auto widened = [](T x) { return Wide<T>(x); };
+  expected_ = solve_in<Wide<T>>(p, widened, widened);
+  Magnitudes<T> sizes(p.alpha);
+  magnitudes_ = solve_in<double>(
+      p, [&](T x) { return sizes.of(x); }, [&](T x) { return sizes.of_input(x); });
+  may_leave_range_ = sizes.may_leave_range(terms);
+
   const auto is_finite = [](double x) { return std::isfinite(x); };
   if (std::all_of(magnitudes_.begin(), magnitudes_.end(), is_finite)) return;
-  taints_ = solve_in<double>(p, [](T x) -> double {
-    if (!std::isfinite(magnitude_of(times(T(0.5), x)))) return NAN;  // its size may overflow
+  const auto taint = [](T x) -> double {
+    if (!std::isfinite(real_part(x)) || !std::isfinite(imaginary_part(x))) return NAN;
     return x == T(0) ? 0 : 1;
-  });
+  };
+  taints_ = solve_in<double>(p, taint, taint);
 }
 
 template <class Problem>
@@ -100,8 +143,7 @@ void Verifier<Problem>::check(const View<const T>& result, const View<T>& caller
     const T got = result.item(item)(i, j);
     const Wide<T> expected =
         callers.region.is_real_at(i, j) ? real_part(expected_[index]) : expected_[index];
-    const bool tainted = !taints_.empty() && std::isnan(taints_[index]);
-    if (acceptable<T>(Wide<T>(got), expected, magnitudes_[index], tainted, terms_, alpha_)) return;
+    if (accepts(Wide<T>(got), expected, index)) return;
     fail(GM_VERIFY_FAILED, std::setprecision(std::numeric_limits<Real<T>>::max_digits10),
          "output element [", &callers.item(item)(i, j) - callers.lowest(), "] is ", got,
          ", but the host computes ", expected);

@@ -19,9 +19,13 @@ class Verifier {
   void check(const View<const T>& result, const View<T>& callers) const;
 
  private:
+  bool accepts(Wide<T> got, Wide<T> expected, size_t index) const;
+
   int64_t batch_;
   double alpha_;  // its magnitude
-  double terms_;  // in each entry
+  // An entry may be off by the first times its magnitude, plus the second.
+  double relative_error_, underflow_;
+  bool may_leave_range_;  // an intermediate result, with finite terms
   std::vector<Wide<T>> expected_;
   std::vector<double> magnitudes_;  // |alpha| |A| |B| + |beta| |C|
   // NaN where a term is not finite. Empty if every magnitude is finite, as then no term can be.

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "host/host.h"
-#include "host/openblas.h"
+#include "host/openblas_library.h"
 #include "staging/dense_copy.h"
 #include "staging/part.h"
 #include "staging/pinned_buffer.h"

@@ -38,6 +38,7 @@ TEST(info_says_what_is_missing_and_what_is_set) {
 
 TEST(check_counts_its_calls) {
   CHECK_CONTAINS(gpumat("check --count 200 --seed 3"), "PASSED: 200 of 200 calls");
+  CHECK_EQUAL(gpumat("check --count 61 --first 5 --jobs 3"), gpumat("check --count 61 --first 5"));
 }
 
 TEST(bench_has_a_row_for_each_combination_and_each_mean) {

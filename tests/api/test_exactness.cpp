@@ -168,6 +168,30 @@ TEST_ON_EVERY_ROUTE(nan_times_zero_is_nan) {
   }
 }
 
+// Half of 3 times the least subnormal is rounded, and 4 times the largest number overflows. cuBLAS
+// does start with such products for some shapes.
+TEST_ON_EVERY_ROUTE(alpha_is_applied_to_sums_and_not_to_inputs) {
+  using Limits = std::numeric_limits<T>;
+  struct Data {
+    T alpha, extreme, other;
+  };
+  const auto exact_but_on_cublas = [](double got, double expected, double /*size*/) {
+    return got == expected || last_kernel() == "cublas";
+  };
+  for (const Sizes& s : {Sizes{40, 1, 3}, {1, 40, 17}, {7, 1, 150}, {1, 7, 150}, {40, 7, 1}}) {
+    for (const Data& data : {Data{0.5, 3 * Limits::denorm_min(), 0x1p60},
+                             Data{4, std::ldexp(T(1), Limits::max_exponent - 1), 0x1p-60}}) {
+      const auto extreme = [&] { return data.extreme; };
+      const auto other = [&] { return data.other; };
+      Example<T> example(s);
+      example.fill(extreme, other);
+      example.check(data.alpha, 0, exact_but_on_cublas);
+      example.fill(other, extreme);
+      example.check(data.alpha, 0, exact_but_on_cublas);
+    }
+  }
+}
+
 TEST_ON_EVERY_ROUTE(one_scale_for_a_row_loses_no_term) {
   const T large = std::ldexp(T(1), 80);
   Example<T> example(kSizes[0]);

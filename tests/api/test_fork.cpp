@@ -67,12 +67,39 @@ void fork_beside(const std::vector<void (*)()>& calls) {
 CHILD(fork_beside_host_calls) { fork_beside({make_tiny_call, make_large_call}); }
 CHILD(fork_beside_all_calls) { fork_beside({make_tiny_call, make_large_call, allocate_and_free}); }
 
-TEST(while_other_threads_compute_and_allocate) {
+void require_allocator_that_survives_forks() {
 #ifdef __SANITIZE_ADDRESS__
   throw Skipped{"the sanitizer's own allocator does not survive such a fork"};
 #endif
+}
+
+TEST(while_other_threads_compute_and_allocate) {
+  require_allocator_that_survives_forks();
   run_child("fork_beside_host_calls");
   run_child("fork_beside_all_calls");
+}
+
+// The fork is under way before OpenBLAS registers its handler, so the child has not run that, and
+// OpenBLAS would wait there for threads that only the parent has.
+CHILD(load_openblas_during_a_fork) {
+  static std::promise<void> forking;
+  std::future<void> first_product = std::async(std::launch::async, [] {
+    forking.get_future().wait();
+    make_large_call();
+  });
+  static const std::future<void>& product = first_product;
+  const auto let_it_load = [] {
+    forking.set_value();
+    product.wait_for(std::chrono::seconds(2));  // before glibc 2.36, it has to wait for the fork
+  };
+  pthread_atfork(let_it_load, nullptr, nullptr);
+  in_forked_child(make_large_call);
+  first_product.get();
+}
+
+TEST(while_another_thread_loads_openblas) {
+  require_allocator_that_survives_forks();
+  run_child("load_openblas_during_a_fork");
 }
 
 CHILD(use_the_parents_gpu) {

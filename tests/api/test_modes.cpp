@@ -7,6 +7,7 @@
 #include <pmmintrin.h>
 #endif
 
+#include "core/shared_library.h"
 #include "support/array.h"
 #include "support/child.h"
 #include "support/every_route.h"
@@ -47,6 +48,36 @@ TEST_ON_EVERY_ROUTE(subnormals_count_for_a_caller_that_flushes_them) {
     }));
     CHECK_EQUAL(c.read()[0], 4 * kTiny);
   }
+}
+
+void check_large_product_of_subnormals() {
+  constexpr int64_t kSize = 128;
+  constexpr float kTiny = std::numeric_limits<float>::denorm_min();
+  const Constant<float> tiny(Memory::kOrdinary, kSize * kSize, kTiny);
+  const Constant<float> large(Memory::kOrdinary, kSize * kSize, 0x1p60);
+  const Constant<float> c(Memory::kOrdinary, kSize * kSize, 0);
+  CHECK_SUCCESS(flushing_subnormals(
+      [&] { return square_product(kSize, tiny.data(), large.data(), c.data()); }));
+  c.check_all(0x1p60F * kSize * kTiny);
+}
+
+CHILD(let_the_library_start_openblas) {
+  check_large_product_of_subnormals();
+  CHECK_EQUAL(last_kernel(), "openblas");
+}
+
+CHILD(start_openblas_while_flushing) {
+  flushing_subnormals([] {
+    const SharedLibrary openblas("libopenblas.so.0", "");
+    openblas.function<void(int)>("openblas_set_num_threads")(2);
+    return GM_SUCCESS;
+  });
+  check_large_product_of_subnormals();
+}
+
+TEST(subnormals_count_whoever_started_openblas_threads) {
+  run_child("let_the_library_start_openblas");
+  run_child("start_openblas_while_flushing");
 }
 #endif
 

@@ -29,6 +29,9 @@ CUresult cuCtxPushCurrent(CUcontext) { return kNotStarted; }
 CUresult cuCtxPopCurrent(CUcontext*) { return kNotStarted; }
 CUresult cuDevicePrimaryCtxRetain(CUcontext*, CUdevice) { return kNotStarted; }
 CUresult cuDevicePrimaryCtxRelease(CUdevice) { return kNotStarted; }
+CUresult cuLaunchKernelEx(const CUlaunchConfig*, CUfunction, void**, void**) { return kNotStarted; }
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode*) { return kNotStarted; }
+CUresult cuStreamGetId(CUstream, unsigned long long*) { return kNotStarted; }
 CUresult cuStreamIsCapturing(CUstream, CUstreamCaptureStatus*) { return kNotStarted; }
 }
 // NOLINTEND(readability-named-parameter,readability-non-const-parameter,readability-inconsistent-*)

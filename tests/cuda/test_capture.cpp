@@ -146,7 +146,9 @@ CHILD(call_beside_a_capture) {
       check_every_route(Memory::kOrdinary);
       const Option backend("backend", "cublas");
       CHECK_SUCCESS(square_product(300, ones.data(), ones.data(), c.data()));
-      CHECK_SUCCESS(gm_synchronize());
+      CHECK_SUCCESS(gm_release_memory());
+      void* too_large = nullptr;
+      CHECK_EQUAL(gm_malloc(&too_large, size_t{1} << 60), GM_OUT_OF_MEMORY);
     });
     CHECK_SUCCESS(square_product(1, x.data(), x.data(), x.data() + 1));
   });

@@ -131,6 +131,26 @@ TEST_IN_CHILD(a_late_exit_handler_has_every_route) {
   std::atexit([] { check_every_route(); });
 }
 
+TEST_IN_CHILD(an_exit_handler_older_than_the_first_call_has_every_route) {
+  CHECK_CUDA(cudaSetDevice(0));
+  const Constant<float> started(Memory::kDevice, 1, 0);
+  std::atexit([] { check_every_route(Memory::kDevice); });
+  check_every_route(Memory::kDevice);
+}
+
+// This one runs after cuBLAS's own handlers, and before CUDA's.
+TEST_IN_CHILD(an_exit_handler_older_than_cublas_gets_the_librarys_own_kernels) {
+  check_product_of_ones<float>(Memory::kDevice, 10);
+  static constexpr auto kCall = [] { check_product_of_ones<float>(Memory::kDevice, 200); };
+  CHECK_SUCCESS(gm_set_option("backend", "cublas"));
+  std::atexit([] {
+    kCall();
+    CHECK(last_kernel() != "cublas");
+  });
+  kCall();
+  CHECK_EQUAL(last_kernel(), "cublas");
+}
+
 // This one is older than CUDA's start. It uses the library alone, and prints what it gets.
 CHILD(use_the_gpu_in_an_early_exit_handler) {
   static constexpr int64_t kSize = 200;

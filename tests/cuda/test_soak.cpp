@@ -158,18 +158,22 @@ SLOW_TEST(streams_share_one_scratch_cap) {
             {StandIn(text("libcublas.so.", CUDART_VERSION / 1000)).variable()});
 }
 
-SLOW_TEST(cublas_workspaces_are_given_back) {
-  require_gpu();
+CHILD(use_cublas_on_many_streams) {
   const Option backend("backend", "cublas");
   const auto multiply = [](int /*index*/) {
     const OwnStream stream;
     check_product_of_ones<float>(Memory::kPinned, 300);
   };
   multiply(0);
-  const int64_t before = usage_after_release().gpu;
-  on_threads(8, multiply);
-  const int64_t kept = usage_after_release().gpu - before;
-  CHECK(kept <= 16 * kMiB, kept, " bytes");
+  const int64_t with_one_handle = usage_after_release().gpu;
+  on_threads(16, multiply);
+  const int64_t more = usage_after_release().gpu - with_one_handle;
+  CHECK(more <= (3 * 64 + 16) * kMiB, more, " bytes");
+}
+
+SLOW_TEST(cublas_keeps_at_most_four_handles) {
+  require_gpu();
+  run_child("use_cublas_on_many_streams");
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 #include "core/normalise.h"
 #include "host/host.h"
-#include "host/openblas.h"
+#include "host/openblas_library.h"
 #include "staging/fake_gpu.h"
 #include "staging/pinned_buffer.h"
 #include "staging/staging.h"

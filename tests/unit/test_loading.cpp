@@ -57,6 +57,29 @@ CHILD(reload_50_times) {
   CHECK(late <= early + (256 << 10), "the heap grew from ", early, " to ", late, " bytes");
 }
 
+// The handler runs after the library's kernels have been unloaded, while the driver still works.
+CHILD(call_after_the_librarys_exit_handlers) {
+  void* driver = dlopen("libcuda.so.1", RTLD_NOW);
+  if (driver != nullptr) reinterpret_cast<int (*)(unsigned)>(dlsym(driver, "cuInit"))(0);
+  static constexpr auto kSquare = [] {
+    const auto find = [](const char* name) { return dlsym(open_library(), name); };
+    static void* numbers = nullptr;
+    if (numbers == nullptr) reinterpret_cast<decltype(gm_malloc)*>(find("gm_malloc"))(&numbers, 8);
+    auto* const x = static_cast<float*>(numbers);
+    const gm_status status = reinterpret_cast<decltype(gm_sgedot)*>(find("gm_sgedot"))(
+        GM_ROW_MAJOR, 1, 1, x, 1, x, 1, x + 1);
+    const char* error = reinterpret_cast<decltype(gm_last_error)*>(find("gm_last_error"))();
+    CHECK(status == GM_SUCCESS || contains(error, "shut"), error);
+    std::puts(error);
+  };
+  std::atexit(kSquare);
+  kSquare();
+}
+
+TEST(an_exit_handler_older_than_the_library_gets_a_result_or_the_reason) {
+  note(run_child("call_after_the_librarys_exit_handlers"));
+}
+
 TEST(reloading_keeps_memory_flat) { run_child("reload_50_times"); }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "core/elementwise_tiling.h"
 #include "core/product_tiling.h"
+#include "core/recent_tilings.h"
 #include "support/test.h"
 
 namespace gm::test {
@@ -182,6 +183,34 @@ TEST(small_calls_take_one_launch_and_long_sums_fill_the_card) {
   for (int64_t n = 1; n <= 256; ++n) CHECK_EQUAL(splits(Kernel::kMmaTiles, n, n, n), 1);
   for (int64_t n = 1; n <= 1024; ++n) CHECK_EQUAL(splits(Kernel::kFmaTiles, n, 1, n), 1);
   CHECK(splits(Kernel::kFmaTiles, 3, 3, 1 << 24) >= kHopper.multiprocessors);
+}
+
+// Each product differs from the first in one respect that changes its tiling.
+TEST(a_recent_tiling_is_used_only_for_its_own_kind_of_product) {
+  alignas(256) static std::array<float, 2> place;
+  const Product<float> first{{1,
+                              {place.data(), 512, 64, 1, 512},
+                              {place.data(), 64, 8, 1, 64},
+                              0,
+                              {nullptr, 512, 8, 1, 512}}};
+  std::vector<Product<float>> products(6, first);
+  products[1].beta = 1;
+  ++products[2].a.data;
+  ++products[3].b.col_step;
+  products[4] = first.block(0, 0, 0, 512, 8, 20);
+  products[5].batch = 1000;
+  const auto summary = [](const ProductTiling<float>& t) {
+    return text(int{t.patch}, " ", t.grid.count(), " ", t.shared_bytes, " ", t.a.whole_sectors());
+  };
+  const auto check = [&](Kernel kernel, const Product<float>& p, const Card& card) {
+    CHECK_EQUAL(summary(recent_tiling(kernel, p, card)), summary(tile_product(kernel, p, card)));
+  };
+  for (const Product<float>& p : products) {
+    check(Kernel::kFmaTiles, first, kHopper);
+    check(Kernel::kFmaTiles, p, kHopper);
+    check(Kernel::kMmaTiles, p, kHopper);
+    check(Kernel::kFmaTiles, p, Card{false, 4});
+  }
 }
 
 }  // namespace

@@ -59,6 +59,38 @@ TEST(tells_an_overflow_from_an_infinite_term) {
   }
 }
 
+template <class T>
+bool accepts(T alpha, T a, T b, T got) {
+  T c = 0;
+  const Product<T> p{{alpha, {&a, 1, 1, 1, 1}, {&b, 1, 1, 1, 1}, 0, {&c, 1, 1, 1, 1}}};
+  const host::Verifier<Product<T>> verifier(p);
+  c = got;
+  return complaint(verifier, p).empty();
+}
+
+TEST_ALL_TYPES(allows_alpha_to_be_applied_to_an_input_first) {
+  using Limits = std::numeric_limits<Real<T>>;
+  const T tiny = 3 * Limits::denorm_min();
+  const T large = 0x1p60;
+  for (const auto& [a, b] : {std::pair(tiny, large), {large, tiny}}) {
+    CHECK(accepts<T>(0.5, a, b, (T(0.5) * tiny) * large));
+    CHECK(accepts<T>(0.5, a, b, T(0.5) * (tiny * large)));
+    CHECK(!accepts<T>(1, a, b, (T(4) * T(Limits::denorm_min())) * large));
+  }
+  const T subnormal = Limits::min() / 4;
+  CHECK(!accepts<T>(0.5, subnormal, large, 0));  // flushed
+  CHECK(accepts<T>(4, Limits::max(), 0x1p-60, Limits::infinity()));
+  CHECK(!accepts<T>(-1, Limits::max(), 0x1p-60, -Limits::infinity()));
+  CHECK(accepts<T>(0.25, Limits::denorm_min(), Limits::infinity(), Limits::quiet_NaN()));
+}
+
+TEST_EACH_TYPE(tells_inf_from_nan) {
+  constexpr T kInf = std::numeric_limits<T>::infinity();
+  CHECK(accepts<T>(-2, 3, kInf, -kInf));
+  CHECK(!accepts<T>(-2, 3, kInf, kInf));
+  CHECK(!accepts<T>(-2, 3, kInf, NAN));
+}
+
 TEST(catches_a_wrong_imaginary_part) {
   using T = Complex<float>;
   CHECK_EQUAL(complaint_after<T>([](T x) { return x + T(0, 0.001); }), "");

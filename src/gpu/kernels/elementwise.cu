@@ -118,7 +118,7 @@ template <class T>
 void hadamard(Queue& queue, const Hadamard<T>& problem) {
   const Hadamard<T> p = flattened(problem);
   const ElementwiseTiling<T> t = tile_elementwise(p, queue.card());
-  launch_tiles(queue, hadamard_kernel<T>, grid_for(t, t.grid.count()), p, t);
+  launch(queue, hadamard_kernel<T>, grid_for(t, t.grid.count()), p, t);
 }
 
 template <class T>
@@ -130,12 +130,12 @@ void dot(Queue& queue, const Dot<T>& problem) {
     const PartialSums<T> partial(queue, p, blocks);
     if (partial) {
       const Dot<T> parts{{T(1), p.a, p.b, T(0), partial.first()}};
-      launch_tiles(queue, dot_kernel<T>, grid_for(t, blocks), parts, t, partial.step());
+      launch(queue, dot_kernel<T>, grid_for(t, blocks), parts, t, partial.step());
       partial.add_up();
       return;
     }
   }
-  launch_tiles(queue, dot_kernel<T>, grid_for(t, 1), p, t, int64_t{0});
+  launch(queue, dot_kernel<T>, grid_for(t, 1), p, t, int64_t{0});
 }
 
 #define GM_INSTANTIATE(T)                             \

@@ -2,6 +2,7 @@
 #include <climits>
 #include <utility>
 
+#include "core/recent_tilings.h"
 #include "gpu/kernels/kernels.h"
 #include "gpu/kernels/partial_sums.h"
 #include "gpu/kernels/workers.cuh"
@@ -148,8 +149,8 @@ void launch_product(Queue& queue, const Product<T>& p, const ProductTiling<T>& t
                     int64_t split_step) {
   const Grid grid{dim3(t.grid.count(), t.splits), dim3(t.threads),
                   static_cast<size_t>(t.shared_bytes)};
-  launch_tiles(queue, kernel_for(t, std::make_integer_sequence<int, kPatches.size()>()), grid, p, t,
-               split_step);
+  launch(queue, kernel_for(t, std::make_integer_sequence<int, kPatches.size()>()), grid, p, t,
+         split_step);
 }
 
 }  // namespace
@@ -157,7 +158,7 @@ void launch_product(Queue& queue, const Product<T>& p, const ProductTiling<T>& t
 template <class T>
 void multiply_tiles(Queue& queue, Kernel kernel, const Product<T>& product) {
   const Product<T> p = upright(product);
-  ProductTiling<T> t = tile_product(kernel, p, queue.card());
+  ProductTiling<T> t = recent_tiling(kernel, p, queue.card());
   if (t.grid.count() > INT_MAX) {  // only a batch has more tiles than a grid has blocks
     multiply_tiles(queue, kernel, p.items(0, p.batch / 2));
     multiply_tiles(queue, kernel, p.items(p.batch / 2, p.batch - p.batch / 2));

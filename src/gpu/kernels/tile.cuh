@@ -104,15 +104,4 @@ __device__ T sum_over_block(T sum, int width) {
   return sum;
 }
 
-// Launches a kernel whose need of shared memory changes from call to call.
-template <class... Parameters, class... Arguments>
-void launch_tiles(const Queue& queue, void (*kernel)(Parameters...), const Grid& grid,
-                  const Arguments&... arguments) {
-  if (grid.shared_bytes > kDefaultSharedBytes) {
-    queue.context().allow_shared_memory(reinterpret_cast<const void*>(kernel),
-                                        most_shared_bytes(queue.card()));
-  }
-  launch(queue, kernel, grid, arguments...);
-}
-
 }  // namespace gm::gpu

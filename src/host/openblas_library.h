@@ -1,0 +1,32 @@
+// OpenBLAS as a part of the process: loading it, and when it is safe to call.
+#pragma once
+#include <string>
+
+#include "core/fork.h"
+#include "core/shared_library.h"
+
+namespace gm::host {
+
+// Opens it on first need, which must not be under a NoFork. Fails with the reason if it is missing.
+const SharedLibrary& openblas();
+bool has_openblas();
+// Its version and build. Fails with the reason if it is missing.
+std::string describe_openblas();
+
+// Why the library's own loops have taken its place, or null.
+const char* why_openblas_is_avoided();
+
+// A thread's stay in OpenBLAS, which must be open. OpenBLAS's fork handler stops its threads, and
+// so would hang a call that is using them. It also has a fixed table of work buffers, 50 in its
+// smallest build, and ends the process when too many threads are inside it.
+class Admission {
+ public:
+  // Whether OpenBLAS may be called.
+  static bool allows(bool may_use_threads);
+
+ private:
+  static constexpr uint32_t kSeats = 24;
+  NoFork no_fork_{kSeats};
+};
+
+}  // namespace gm::host
