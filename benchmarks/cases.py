@@ -22,6 +22,9 @@ class Case(NamedTuple):
     pad: int
     beta: int
     row_major: bool
+    # Only Python has these.
+    a_step: int = 1  # along the axis that would be contiguous
+    b_part: str = ""  # "row", "column" or "matrix", if that is broadcast
 
     @property
     def is_product(self) -> bool:
@@ -42,6 +45,8 @@ class Case(NamedTuple):
         return (
             f"{self.letter}{self.routine} {self.m}x{self.n}x{self.k} {self.transa}{self.transb} "
             f"{layout} batch={self.batch} pad={self.pad} beta={self.beta}"
+            + (f" a_step={self.a_step}" if self.a_step > 1 else "")
+            + (f" b={self.b_part}" if self.b_part else "")
         )
 
 

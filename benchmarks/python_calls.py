@@ -1,6 +1,5 @@
 """Times the cases through the Python package, and through each array library's own operators."""
 
-import functools
 import importlib
 import math
 import random
@@ -42,27 +41,26 @@ class Library:
         stack = stack if by_rows else stack.swapaxes(1, 2)
         return (stack.conj() if op == "C" else stack)[0 if case.batch == 1 else ...]
 
-    def operands(self, case: Case) -> tuple[Any, Any, Any, str]:
-        """The last is what Python adds to the case: a step, or broadcasting."""
-        pick = random.Random(str(case)).choice
+    def operands(self, case: Case) -> tuple[Any, Any, Any]:
         m, n, k = case.m, case.n, case.k
         c = self.matrix(case, 2, m, n, "N")
         if case.routine.startswith("gedot"):
             a, b = (self.matrix(case._replace(pad=0), x, m * n, 1, "N")[:, 0] for x in (0, 1))
-            return a, b, None, ""
-        step = pick([1] * 9 + [2])
-        note = "a[::2]" if step > 1 else ""
-        a = self.matrix(case, 0, m, k if case.is_product else n, case.transa, step)
-        b = self.matrix(case, 1, k if case.is_product else m, n, case.transb)
+            return a, b, None
+        a = self.matrix(case, 0, m, k if case.is_product else n, case.transa, case.a_step)
         if case.routine in ("syrk", "herk"):
-            b = a.T.conj() if case.routine == "herk" else a.T
-        elif case.routine == "gemv":
-            b, c = b[:, 0], c[:, 0]
-        elif case.routine == "had" or case.batch > 1:
-            parts = {"b[0]": b[0], "b[:, :1]": b[:, :1]} if case.batch == 1 else {"b[0]": b[0]}
-            part, b = pick([("", b)] * 3 + list(parts.items()))
-            note = f"{note} {part}".strip()
-        return a, b, c, note
+            return a, a.T.conj() if case.routine == "herk" else a.T, c
+        rows = 1 if case.b_part == "row" else k if case.is_product else m
+        b = self.matrix(case, 1, rows, 1 if case.b_part == "column" else n, case.transb)
+        if case.routine == "gemv":
+            return a, b[:, 0], c[:, 0]
+        return a, b[0] if case.b_part == "matrix" else b, c
+
+    def time_gpumat(self, cases: list[Case]) -> list[float]:
+        return [self.seconds(_our_call(case, *self.operands(case))) for case in cases]
+
+    def time_operators(self, cases: list[Case]) -> list[float]:
+        return [self.seconds(_own_call(case, *self.operands(case))) for case in cases]
 
     def seconds(self, call: Callable[[], object]) -> float:
         """Of one among calls that are queued back to back."""
@@ -92,13 +90,10 @@ def _own_call(case: Case, a: Any, b: Any, c: Any) -> Callable[[], object]:
     return (lambda: c.__iadd__(a @ b)) if case.beta else lambda: a @ b
 
 
-def compare(name: str, cases: list[Case]) -> list[tuple[str, float, float]]:
-    """Each contender takes all the cases in turn, or its idle threads would slow the other's."""
-    library = Library(name, max(case.bytes for case in cases))
-
-    def timed(make: Any, case: Case) -> float:
-        return library.seconds(make(case, *library.operands(case)[:3]))
-
-    ours, own = ([*map(functools.partial(timed, make), cases)] for make in (_our_call, _own_call))
-    names = [f"{case} {library.operands(case)[3]}".strip() for case in cases]
-    return list(zip(names, ours, own, strict=True))
+def varied(case: Case) -> Case:
+    """Gives some cases what BLAS has no argument for."""
+    pick = random.Random(str(case)).choice
+    if case.routine.startswith("gedot"):
+        return case
+    parts = ["row", "column"] if case.routine == "had" else ["matrix"] if case.batch > 1 else []
+    return case._replace(a_step=pick([1] * 9 + [2]), b_part=pick([*parts, "", "", ""]))

@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import math
 import statistics
 import subprocess
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from collections.abc import Callable
 import python_calls
 from cases import Case, draw
 
-Timings = list[tuple[str, float, float]]  # the case, our seconds and the peer's
+Timer = Callable[[list[Case]], list[float]]  # gives the seconds of a call for each
 
 # The most bytes in an array and the most operations, which keep a call to some milliseconds.
 HOST_LIMITS = 32e6, 2e10
@@ -27,33 +28,46 @@ options = parser.parse_args()
 command = f"{options.build}/bin/gpumat"
 
 
-def report(title: str, timings: Timings) -> None:
-    """A case loses if it is slower than the peer by both 3% and 1 us."""
-    slow = [t for t in timings if t[2] < 0.97 * t[1] and t[1] > t[2] + 1e-6]
-    mean = statistics.geometric_mean(peer / ours for _, ours, peer in timings)
-    print(f"{title}: {len(timings)} cases, geometric mean {mean:.2f}x, {len(slow)} lose")
-    for case, ours, peer in sorted(slow, key=lambda t: t[2] / t[1])[: options.worst]:
-        print(
-            f"  {peer / ours:5.2f}x {ours * 1e6:9.1f} us against {peer * 1e6:9.1f}  {case}",
-            flush=True,
-        )
+def loses(ours: float, peer: float) -> bool:
+    return peer < 0.97 * ours and ours > peer + 1e-6
 
 
-@functools.cache
-def fortran_seconds(contender: str, cases: tuple[Case, ...]) -> dict[Case, float]:
+def compare(title: str, cases: list[Case], time_ours: Timer, time_peer: Timer) -> None:
+    """Each contender takes all the cases in turn, or its idle threads would slow the other's.
+
+    Threads make times erratic, so a case that loses is measured again, and the best times stand.
+    """
+    ours, peer = dict.fromkeys(cases, math.inf), dict.fromkeys(cases, math.inf)
+    losers = cases
+    for _ in range(2):
+        for best, timer in (ours, time_ours), (peer, time_peer):
+            for case, seconds in zip(losers, timer(losers), strict=True):
+                best[case] = min(best[case], seconds)
+        losers = [case for case in losers if loses(ours[case], peer[case])]
+    mean = statistics.geometric_mean(peer[case] / ours[case] for case in cases)
+    print(
+        f"{title}: {len(cases)} cases, geometric mean {mean:.2f}x, {len(losers)} lose", flush=True
+    )
+    for case in sorted(losers, key=lambda case: peer[case] / ours[case])[: options.worst]:
+        times = f"{ours[case] * 1e6:9.1f} us against {peer[case] * 1e6:9.1f}"
+        print(f"  {peer[case] / ours[case]:5.2f}x {times}  {case}", flush=True)
+
+
+def in_fortran(contender: str, cases: list[Case]) -> list[float]:
     program = f"{options.build}/benchmarks/fortran_calls"
     line = [command, "run", program, "blas"] if contender == "drop-in" else [program, contender]
-    listing = "".join(" ".join(map(str, case[:-1])) + "\n" for case in cases)
-    answers = subprocess.check_output(line, input=listing, text=True).split()
-    return dict(zip(cases, map(float, answers), strict=True))
+    listing = "".join(
+        " ".join(map(str, case[: case._fields.index("row_major")])) + "\n" for case in cases
+    )
+    return [*map(float, subprocess.check_output(line, input=listing, text=True).split())]
 
 
 def compare_in_fortran(ours: str, peer: str, wanted: Callable[[Case], bool]) -> None:
-    cases = tuple(case._replace(row_major=False) for case in host_cases)
-    chosen = tuple(filter(wanted, cases))
-    our_seconds = fortran_seconds(ours, chosen)
-    peer_seconds = fortran_seconds(peer, cases if peer == "blas" else chosen)
-    report(f"{ours} beside {peer}", [(str(c), our_seconds[c], peer_seconds[c]) for c in chosen])
+    drawn = draw(command, options.seed, options.cases, *HOST_LIMITS)
+    cases = [case._replace(row_major=False) for case in drawn if wanted(case)]
+    compare(
+        f"{ours} beside {peer}", cases, *(functools.partial(in_fortran, x) for x in (ours, peer))
+    )
 
 
 def suits_matmul(case: Case) -> bool:
@@ -61,7 +75,6 @@ def suits_matmul(case: Case) -> bool:
     return plain and case.routine in ("gemm", "gemv")
 
 
-host_cases = draw(command, options.seed, options.cases, *HOST_LIMITS)
 for interface in options.interfaces:
     if interface == "fortran":
         compare_in_fortran("module", "blas", lambda _: True)
@@ -74,4 +87,6 @@ for interface in options.interfaces:
     else:
         limits = HOST_LIMITS if interface == "numpy" else GPU_LIMITS
         cases = draw(command, options.seed, options.cases, *limits)
-        report(interface, python_calls.compare(interface, cases))
+        library = python_calls.Library(interface, max(case.bytes for case in cases))
+        cases = [*map(python_calls.varied, cases)]
+        compare(interface, cases, library.time_gpumat, library.time_operators)

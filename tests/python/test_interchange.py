@@ -81,11 +81,15 @@ def test_conjugated_tensors():
     torch = pytest.importorskip("torch")
     plain = torch.complex(*torch.arange(18.0).reshape(2, 3, 3))
     views = [plain, plain.mT, plain.conj(), plain.mH]
+    parts = [..., 1, (..., 1), slice(1), (..., slice(1))]
     for ours, its in (gpumat.gemm, torch.matmul), (gpumat.multiply, torch.multiply):
         for a, b, c in itertools.product(views, repeat=3):
             out = c.resolve_conj().clone().conj() if c.is_conj() else c.clone()
             expected = its(a, b) + 1j * out
             assert torch.equal(ours(a, b, out, beta=1j), expected)
+        for a, b, i, j in itertools.product(views, views, parts, parts):
+            if ours is gpumat.multiply or a[i].shape[-1] == len(b[j]):
+                assert torch.equal(ours(a[i], b[j]), its(a[i], b[j]))
 
 
 def test_tensors_without_dlpacks_c_functions():

@@ -75,6 +75,12 @@ def test_two_vectors_give_a_scalar():
     assert result == 11
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_two_dense_vectors(arrays, dtype):
+    a, b = (random_view(np.random.default_rng(seed), (300,), dtype).copy() for seed in (1, 2))
+    assert arrays.to_numpy(gpumat.dot(arrays.dense(a), arrays.dense(b))) == a @ b
+
+
 def test_scalars_of_any_kind():
     one = np.ones(1, np.complex64)
     for alpha in 2, 2.0, 2j, np.float32(2), np.complex64(2j), True:

@@ -7,6 +7,7 @@ import functools
 import math
 import sys
 from collections.abc import Callable
+from operator import attrgetter
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Protocol
 
@@ -44,11 +45,13 @@ DTYPES = tuple(map(np.dtype, (np.float32, np.float64, np.complex64, np.complex12
 
 
 class Family(NamedTuple):
-    view: Callable[[Any], View] | None  # NumPy's arrays need none
+    view: Callable[[Any], View | Description] | None  # NumPy's arrays need none
     # From an array of the family, a shape, a dtype and an order, a new array in the same place.
     empty: Callable[[Any, Shape, Any, Any], Any]
-    # PyTorch's DLPack functions in C. They read an ordinary tensor several times as fast as `view`.
-    exchange: object = None
+    # The rest are shortcuts, without which a small call takes half as long again.
+    address: Callable[[Any], int] | None = None  # of a new array, which then needs no view
+    exchange: object = None  # PyTorch's DLPack functions in C, for ordinary tensors
+    current_stream: Callable[[], Any] | None = None  # CuPy's. Its view is then only a Description.
 
 
 @functools.cache
@@ -60,7 +63,8 @@ def family_of(cls: Any) -> Family:
             raise TypeError("a masked array's mask would be ignored; pass its .filled(0)")
         return Family(None, lambda _, shape, dtype, order: np.empty(shape, dtype, order))
     if "torch" in packages and issubclass(cls, sys.modules["torch"].Tensor):
-        return Family(_view_tensor, _empty_tensor, getattr(cls, "__dlpack_c_exchange_api__", None))
+        exchange = getattr(cls, "__dlpack_c_exchange_api__", None)
+        return Family(_view_tensor, _empty_tensor, cls.data_ptr, exchange)
     if "cupy" in packages and issubclass(cls, sys.modules["cupy"].ndarray):
         return _cupy_family(sys.modules["cupy"])
     if "pycuda" in packages:
@@ -103,14 +107,14 @@ def _empty_tensor(like: Any, shape: Shape, _: Any, order: str) -> Any:
 
 
 def _cupy_family(cupy: Any) -> Family:
-    current_stream, new = cupy.cuda.get_current_stream, cupy.ndarray
-
-    def view(array: Any) -> View:
-        """What its __cuda_array_interface__ says, without the cost of building that."""
-        description = array.dtype, array.shape, array.strides, array.data.ptr
-        return array, description, current_stream().ptr, True
-
-    return Family(view, lambda _, shape, dtype, order: new(shape, dtype, None, None, order))
+    """It reads what __cuda_array_interface__ says, without the cost of building that."""
+    new = cupy.ndarray
+    return Family(
+        attrgetter("dtype", "shape", "strides", "data.ptr"),
+        lambda _, shape, dtype, order: new(shape, dtype, None, None, order),
+        address=attrgetter("data.ptr"),
+        current_stream=cupy.cuda.get_current_stream,
+    )
 
 
 def _view_cuda_array(array: Any) -> View:

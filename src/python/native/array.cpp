@@ -10,14 +10,14 @@ namespace {
 constexpr std::array kElementBytes{4, 8, 8, 16};  // of each Type
 
 // The fields of _arrays.Family.
-enum Field : uint8_t { kView, kEmpty, kExchange };
+enum Field : uint8_t { kView, kEmpty, kAddress, kExchange, kCurrentStream };
 
 // These last as long as the process.
 struct {
   PyObject *family_of, *share_memory, *dtypes, *ndarray;
 } imported;
 struct {
-  PyObject *array_struct, *requires_grad, *is_neg, *is_conj, *c_order, *fortran_order;
+  PyObject *array_struct, *requires_grad, *is_neg, *is_conj, *ptr, *c_order, *fortran_order;
 } words;
 
 // NumPy's PyArrayInterface.
@@ -51,12 +51,17 @@ bool check_axes(const char* name, Py_ssize_t count) {
          fail(PyExc_ValueError, "%s has %zd axes, but the most is %d", name, count, kMostAxes);
 }
 
-void set_dense_strides(Array& array) {
+void set_dense_strides(Array& array, bool fortran_order = false) {
   array.strides = array.shape;
   int64_t stride = array.element_bytes;
-  for (int axis = array.shape.size(); axis-- > 0; stride *= array.shape[axis]) {
-    array.strides[axis] = stride;
+  for (int i = 0; i < array.shape.size(); ++i) {
+    const int axis = fortran_order ? i : -1 - i;
+    array.strides[axis] = std::exchange(stride, stride * array.shape[axis]);
   }
+}
+
+PyObject* field(const Array& array, Field which) {
+  return PyTuple_GetItem(array.family.get(), which);
 }
 
 bool read_ndarray(const char* name, PyObject* ndarray, Array& array) {
@@ -121,7 +126,10 @@ bool read_description(const char* name, PyObject* description, Array& array) {
   if (PyArg_UnpackTuple(description, name, 4, 4, &dtype, &shape, &strides, &address) == 0) {
     return false;
   }
-  const Py_ssize_t type = PySequence_Index(imported.dtypes, dtype);
+  // Comparing dtypes is slow, and they are nearly always NumPy's own objects.
+  Py_ssize_t type = kElementBytes.size() - 1;
+  while (type >= 0 && PyTuple_GetItem(imported.dtypes, type) != dtype) --type;
+  if (type < 0) type = PySequence_Index(imported.dtypes, dtype);
   if (type < 0) {
     PyErr_Clear();
     return refuse_dtype(name, share(dtype));
@@ -203,17 +211,18 @@ Object family_of(PyObject* object) {
   return family;
 }
 
-bool read_owner(const char* name, bool is_new, Array& array) {
-  PyObject* object = array.owner.get();
-  PyObject* view = PyTuple_GetItem(array.family.get(), kView);
-  if (view == Py_None) return read_ndarray(name, object, array);
-  if (PyObject* exchange = PyTuple_GetItem(array.family.get(), kExchange); exchange != Py_None) {
-    if (read_through_exchange(exchange, object, array) && (is_new || read_flags(object, array)))
-      return true;
-    PyErr_Clear();
-    static_cast<Layout&>(array) = {};
+// For a family whose arrays are all on its current stream.
+bool read_on_current_stream(const char* name, const Array* earlier, Array& array) {
+  const Object description = call(field(array, kView), array.owner.get());
+  if (!description || !read_description(name, description.get(), array)) return false;
+  if (earlier != nullptr && earlier->family == array.family) {
+    array.stream = earlier->stream;
+    return true;
   }
-  return read_view(name, call(view, object), array);
+  const Object stream = call(field(array, kCurrentStream));
+  const Object handle(stream ? PyObject_GetAttr(stream.get(), words.ptr) : nullptr);
+  if (handle) array.stream = PyLong_AsSsize_t(handle.get());
+  return PyErr_Occurred() == nullptr;
 }
 
 // The addresses that an array may touch.
@@ -248,23 +257,40 @@ bool import_arrays() {
          get("share_memory", imported.share_memory) && get("DTYPES", imported.dtypes) &&
          get("ndarray", imported.ndarray) && intern("__array_struct__", words.array_struct) &&
          intern("requires_grad", words.requires_grad) && intern("is_neg", words.is_neg) &&
-         intern("is_conj", words.is_conj) && intern("C", words.c_order) &&
-         intern("F", words.fortran_order);
+         intern("is_conj", words.is_conj) && intern("ptr", words.ptr) &&
+         intern("C", words.c_order) && intern("F", words.fortran_order);
 }
 
-bool read(const char* name, PyObject* object, Array& array) {
+bool read(const char* name, PyObject* object, Array& array, const Array* earlier) {
   array.owner = share(object);
   array.family = family_of(object);
-  return array.family && read_owner(name, false, array);
+  if (!array.family) return false;
+  if (field(array, kView) == Py_None) return read_ndarray(name, object, array);
+  if (field(array, kCurrentStream) != Py_None) return read_on_current_stream(name, earlier, array);
+  if (PyObject* exchange = field(array, kExchange); exchange != Py_None) {
+    if (read_through_exchange(exchange, object, array) && read_flags(object, array)) return true;
+    PyErr_Clear();
+    static_cast<Layout&>(array) = {};
+  }
+  return read_view(name, call(field(array, kView), object), array);
 }
 
 bool make_like(const Array& like, const Sizes& shape, bool fortran_order, Array& array) {
   const Object sizes = tuple_of(shape);
   if (!sizes) return false;
-  array.owner = call(PyTuple_GetItem(like.family.get(), kEmpty), like.owner.get(), sizes.get(),
-                     dtype_of(like), fortran_order ? words.fortran_order : words.c_order);
-  if (array.owner) array.family = family_of(array.owner.get());
-  return array.family && read_owner("a new array", true, array);
+  array.owner = call(field(like, kEmpty), like.owner.get(), sizes.get(), dtype_of(like),
+                     fortran_order ? words.fortran_order : words.c_order);
+  if (!array.owner) return false;
+  if (field(like, kAddress) == Py_None) return read("a new array", array.owner.get(), array);
+  array.family = share(like.family.get());
+  const Object address = call(field(like, kAddress), array.owner.get());
+  if (address) array.address = static_cast<char*>(PyLong_AsVoidPtr(address.get()));
+  array.type = like.type;
+  array.element_bytes = like.element_bytes;
+  array.stream = like.stream;
+  array.shape = shape;
+  set_dense_strides(array, fortran_order);
+  return PyErr_Occurred() == nullptr;
 }
 
 bool is_numpys(const Array& array) { return is_ndarray(array.owner.get()); }

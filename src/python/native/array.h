@@ -27,8 +27,8 @@ struct Array : Layout {
 // Call this first.
 bool import_arrays();
 
-// `name` is for messages.
-bool read(const char* name, PyObject* object, Array& array);
+// `name` is for messages. An `earlier` array of the same call may spare a question.
+bool read(const char* name, PyObject* object, Array& array, const Array* earlier = nullptr);
 
 // A new dense array of the library, type and place of another.
 bool make_like(const Array& like, const Sizes& shape, bool fortran_order, Array& array);

@@ -15,15 +15,6 @@ struct Work {
   Scalar alpha, beta;
 };
 
-// Whether it is a @ a.T in host memory, with enough terms that half of them outweigh a copy of C.
-bool is_worth_syrk(const Work& work, const Addresses& at) {
-  constexpr int64_t kLeastSide = 8, kLeastTerms = 32;
-  const Plan& p = work.plan;
-  return at[kA] == at[kB] && p.m == p.n && p.ld[kA] == p.ld[kB] &&
-         p.transposes[kA] + p.transposes[kB] == GM_NO_TRANS + GM_TRANS && p.n >= kLeastSide &&
-         p.k >= kLeastTerms && work.beta.is_zero() && work.c.stream == kOnHost;
-}
-
 // Copies the triangle that syrk wrote to the other, in squares that stay in the cache.
 template <size_t kBytes>
 void mirror(char* c, int64_t n, int64_t ld) {
@@ -37,68 +28,101 @@ void mirror(char* c, int64_t n, int64_t ld) {
   }
 }
 
-// Element is void for a complex type, whose scalars go by address.
-template <class Real, class Element, class Gemm, class Batch, class Had, class Syrk>
-gm_status call_once(const Work& work, const Addresses& at, Gemm gemm, Batch batch, Had had,
-                    Syrk syrk) {
-  const std::array scalars{
-      static_cast<Real>(work.alpha.real), static_cast<Real>(work.alpha.imaginary),
-      static_cast<Real>(work.beta.real), static_cast<Real>(work.beta.imaginary)};
-  const auto scalar = [&](int i) {
-    if constexpr (std::is_void_v<Element>) {
-      return &scalars[i];
-    } else {
-      return scalars[i];
+// One call in one type. Element is void if that is complex, whose scalars go by address.
+template <class Real, class Element, auto kGemm, auto kBatch, auto kHad, auto kSyrk, auto kDot>
+class TypedCall {
+ public:
+  TypedCall(const Work& work, const Addresses& at)
+      : work_(work),
+        p_(work.plan),
+        alpha_(rounded(work.alpha)),
+        beta_(rounded(work.beta)),
+        a_(reinterpret_cast<Element*>(at[kA])),
+        b_(reinterpret_cast<Element*>(at[kB])),
+        c_(reinterpret_cast<Element*>(at[kC])) {}
+
+  gm_status run() const {
+    if (work_.operation == Operation::kElementwise) {
+      return kHad(p_.layout, p_.transposes[kA], p_.transposes[kB], p_.m, p_.n, passed(alpha_), a_,
+                  p_.ld[kA], b_, p_.ld[kB], passed(beta_), c_, p_.ld[kC]);
     }
-  };
-  const auto alpha = scalar(0);
-  const auto beta = scalar(2);
-  auto* a = reinterpret_cast<Element*>(at[kA]);
-  auto* b = reinterpret_cast<Element*>(at[kB]);
-  auto* c = reinterpret_cast<Element*>(at[kC]);
-  const Plan& p = work.plan;
-  const gm_transpose transa = p.transposes[kA];
-  const gm_transpose transb = p.transposes[kB];
-  const auto [lda, ldb, ldc] = p.ld;
-  if (work.operation == Operation::kElementwise) {
-    return had(p.layout, transa, transb, p.m, p.n, alpha, a, lda, b, ldb, beta, c, ldc);
+    if (p_.batch.size > 1) {
+      const auto& strides = p_.batch.steps;
+      return kBatch(p_.layout, p_.transposes[kA], p_.transposes[kB], p_.m, p_.n, p_.k,
+                    passed(alpha_), a_, p_.ld[kA], strides[kA], b_, p_.ld[kB], strides[kB],
+                    passed(beta_), c_, p_.ld[kC], strides[kC], p_.batch.size);
+    }
+    if (is_worth_gedot()) return kDot(GM_COL_MAJOR, p_.k, 1, a_, p_.k, b_, p_.k, c_);
+    return is_worth_syrk() ? symmetric_product() : gemm();
   }
-  if (p.batch.size > 1) {
-    const auto [stride_a, stride_b, stride_c] = p.batch.steps;
-    return batch(p.layout, transa, transb, p.m, p.n, p.k, alpha, a, lda, stride_a, b, ldb, stride_b,
-                 beta, c, ldc, stride_c, p.batch.size);
+
+ private:
+  static constexpr bool kIsComplex = std::is_void_v<Element>;
+  using Pair = std::array<Real, 2>;
+
+  static Pair rounded(Scalar x) {
+    return {static_cast<Real>(x.real), static_cast<Real>(x.imaginary)};
   }
-  const auto whole = [&] {
-    return gemm(p.layout, transa, transb, p.m, p.n, p.k, alpha, a, p.ld[kA], b, p.ld[kB], beta, c,
-                p.ld[kC]);
-  };
-  if (!is_worth_syrk(work, at)) return whole();
-  // The GPU computes the second triangle sooner than the host could copy it.
-  const int callers_setting = gm_decline_host_work(1);
-  gm_status status = whole();
-  gm_decline_host_work(callers_setting);
-  if (status != GM_DECLINED) return status;
-  const gm_uplo half = p.layout == GM_ROW_MAJOR ? GM_LOWER : GM_UPPER;
-  status = syrk(p.layout, half, transa, p.n, p.k, alpha, a, lda, beta, c, ldc);
-  if (status == GM_SUCCESS)
-    mirror<sizeof(Real) * (std::is_void_v<Element> ? 2 : 1)>(at[kC], p.n, ldc);
-  return status;
-}
+  static auto passed(const Pair& x) {
+    if constexpr (kIsComplex) {
+      return x.data();
+    } else {
+      return x[0];
+    }
+  }
+
+  gm_status gemm() const {
+    return kGemm(p_.layout, p_.transposes[kA], p_.transposes[kB], p_.m, p_.n, p_.k, passed(alpha_),
+                 a_, p_.ld[kA], b_, p_.ld[kB], passed(beta_), c_, p_.ld[kC]);
+  }
+
+  // On the GPU, a complex gemm with one entry takes half as long again.
+  bool is_worth_gedot() const {
+    return kIsComplex && p_.is_dense_dot && work_.c.stream != kOnHost && alpha_ == Pair{1, 0} &&
+           work_.beta.is_zero();
+  }
+
+  // Whether it is a @ a.T in host memory, with enough terms that half of them outweigh a copy of C.
+  bool is_worth_syrk() const {
+    constexpr int64_t kLeastSide = 8, kLeastTerms = 32;
+    return a_ == b_ && p_.m == p_.n && p_.ld[kA] == p_.ld[kB] &&
+           p_.transposes[kA] + p_.transposes[kB] == GM_NO_TRANS + GM_TRANS && p_.n >= kLeastSide &&
+           p_.k >= kLeastTerms && work_.beta.is_zero() && work_.c.stream == kOnHost;
+  }
+
+  gm_status symmetric_product() const {
+    // The GPU computes the second triangle sooner than the host could copy it.
+    const int callers_setting = gm_decline_host_work(1);
+    gm_status status = gemm();
+    gm_decline_host_work(callers_setting);
+    if (status != GM_DECLINED) return status;
+    status = kSyrk(p_.layout, p_.layout == GM_ROW_MAJOR ? GM_LOWER : GM_UPPER, p_.transposes[kA],
+                   p_.n, p_.k, passed(alpha_), a_, p_.ld[kA], passed(beta_), c_, p_.ld[kC]);
+    if (status != GM_SUCCESS) return status;
+    mirror<kIsComplex ? sizeof(Pair) : sizeof(Real)>(reinterpret_cast<char*>(c_), p_.n, p_.ld[kC]);
+    return GM_SUCCESS;
+  }
+
+  const Work& work_;
+  const Plan& p_;
+  Pair alpha_, beta_;
+  Element *a_, *b_, *c_;
+};
 
 gm_status call_once(const Work& work, const Addresses& at) {
+  using S = TypedCall<float, float, gm_sgemm, gm_sgemm_batch_strided, gm_shad_broadcast, gm_ssyrk,
+                      gm_sgedot>;
+  using D = TypedCall<double, double, gm_dgemm, gm_dgemm_batch_strided, gm_dhad_broadcast, gm_dsyrk,
+                      gm_dgedot>;
+  using C = TypedCall<float, void, gm_cgemm, gm_cgemm_batch_strided, gm_chad_broadcast, gm_csyrk,
+                      gm_cgedotu>;
+  using Z = TypedCall<double, void, gm_zgemm, gm_zgemm_batch_strided, gm_zhad_broadcast, gm_zsyrk,
+                      gm_zgedotu>;
   switch (work.c.type) {
-    case Type::kFloat:
-      return call_once<float, float>(work, at, gm_sgemm, gm_sgemm_batch_strided, gm_shad_broadcast,
-                                     gm_ssyrk);
-    case Type::kDouble:
-      return call_once<double, double>(work, at, gm_dgemm, gm_dgemm_batch_strided,
-                                       gm_dhad_broadcast, gm_dsyrk);
-    case Type::kComplexFloat:
-      return call_once<float, void>(work, at, gm_cgemm, gm_cgemm_batch_strided, gm_chad_broadcast,
-                                    gm_csyrk);
-    default:
-      return call_once<double, void>(work, at, gm_zgemm, gm_zgemm_batch_strided, gm_zhad_broadcast,
-                                     gm_zsyrk);
+    case Type::kFloat: return S(work, at).run();
+    case Type::kDouble: return D(work, at).run();
+    case Type::kComplexFloat: return C(work, at).run();
+    default: return Z(work, at).run();
   }
 }
 

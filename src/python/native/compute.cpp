@@ -91,7 +91,7 @@ Object into_new_array(const Request& request, const Array& a, const Array& b, co
 bool into_out(const Request& request, const Array& a, const Array& b, const Sizes& shape,
               PyObject* out) {
   Array c;
-  if (!read("out", out, c) || !check_type(a, "out", c)) return false;
+  if (!read("out", out, c, &a) || !check_type(a, "out", c)) return false;
   if (!c.writable) {
     return fail(PyExc_ValueError, "out is a %R that cannot be written in place", Py_TYPE(out));
   }
@@ -116,7 +116,7 @@ Object compute(Operation operation, PyObject* a_object, PyObject* b_object, PyOb
   Array a;
   Array b;
   Request request{operation, {}, {}};
-  if (!read("a", a_object, a) || !read("b", b_object, b) || !check_type(a, "b", b) ||
+  if (!read("a", a_object, a) || !read("b", b_object, b, &a) || !check_type(a, "b", b) ||
       !read_scalar(alpha, a, request.alpha) || !read_scalar(beta, a, request.beta)) {
     return nullptr;
   }

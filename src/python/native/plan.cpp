@@ -86,37 +86,46 @@ bool loops_beat_copies(const Axes& loops, double bytes_each, bool on_gpu) {
   return calls <= kCallsOfACopy || bytes_each >= (on_gpu ? kGpuBytesOfACall : kHostBytesOfACall);
 }
 
+// The lds with which an operand is a matrix in each layout. A vector may be one in both.
 struct Matrix {
-  gm_layout layout;
-  int64_t ld;
+  std::optional<int64_t> by_rows, by_cols;
+
+  explicit operator bool() const { return by_rows || by_cols; }
 };
-using Matrices = ForEachOperand<std::optional<Matrix>>;
+using Matrices = ForEachOperand<Matrix>;
 
 // If it `may_repeat`, its ld may be 0.
-std::optional<Matrix> as_matrix(Operand x, const Axis& rows, const Axis& cols,
-                                bool may_repeat = false) {
-  if (rows.size == 0 || cols.size == 0) return {{GM_ROW_MAJOR, std::max<int64_t>(cols.size, 1)}};
-  const auto stored = [&](gm_layout layout, const Axis& outer, const Axis& inner) {
+Matrix as_matrix(Operand x, const Axis& rows, const Axis& cols, bool may_repeat = false) {
+  const auto ld_with = [&](const Axis& outer, const Axis& inner) -> std::optional<int64_t> {
+    if (outer.size == 0 || inner.size == 0) return std::max<int64_t>(inner.size, 1);
+    if (inner.size > 1 && inner.steps[x] != 1) return std::nullopt;
     const int64_t ld = outer.size > 1 ? outer.steps[x] : inner.size;
-    const bool fits =
-        (inner.size == 1 || inner.steps[x] == 1) && (ld >= inner.size || (may_repeat && ld == 0));
-    return fits ? std::optional<Matrix>({layout, ld}) : std::nullopt;
+    return ld >= inner.size || (may_repeat && ld == 0) ? std::optional(ld) : std::nullopt;
   };
-  const std::optional<Matrix> by_rows = stored(GM_ROW_MAJOR, rows, cols);
-  return by_rows ? by_rows : stored(GM_COL_MAJOR, cols, rows);
+  return {ld_with(rows, cols), ld_with(cols, rows)};
 }
 
 bool all_fit(const Matrices& matrices) { return matrices[kA] && matrices[kB] && matrices[kC]; }
 
-// The call takes C's layout, in which an input of the other layout is a transposed one.
-// BLAS conjugates only what it transposes.
+// The call takes C's layout, in which an input of the other layout is a transposed one. BLAS
+// conjugates only what it transposes.
 void set_matrices(Plan& plan, const Layouts& x, const Matrices& matrices) {
-  plan.layout = matrices[kC]->layout;
+  const auto is_conjugated_without = [&](Operand i, const std::optional<int64_t>& transposed) {
+    return x[i]->conjugated && (i == kC || !transposed);
+  };
+  const bool columns_save_a_copy = is_conjugated_without(kA, matrices[kA].by_cols) ||
+                                   is_conjugated_without(kB, matrices[kB].by_cols);
+  const bool row_major = matrices[kC].by_rows && !(columns_save_a_copy && matrices[kC].by_cols);
+  plan.layout = row_major ? GM_ROW_MAJOR : GM_COL_MAJOR;
   for (const Operand i : kOperands) {
-    const bool transposed = matrices[i]->layout != plan.layout;
-    if (x[i]->conjugated && !transposed) plan.copies[i] = Copy::kOwnShape;
-    plan.transposes[i] = !transposed ? GM_NO_TRANS : x[i]->conjugated ? GM_CONJ_TRANS : GM_TRANS;
-    plan.ld[i] = matrices[i]->ld;
+    const std::optional<int64_t>& same = row_major ? matrices[i].by_rows : matrices[i].by_cols;
+    const std::optional<int64_t>& other = row_major ? matrices[i].by_cols : matrices[i].by_rows;
+    if (is_conjugated_without(i, other)) {
+      plan.copies[i] = Copy::kOwnShape;
+    } else {
+      plan.transposes[i] = x[i]->conjugated ? GM_CONJ_TRANS : same ? GM_NO_TRANS : GM_TRANS;
+      plan.ld[i] = plan.transposes[i] == GM_NO_TRANS ? *same : *other;
+    }
   }
 }
 
@@ -156,6 +165,8 @@ void plan_product(Plan& plan, const Layouts& x, bool on_gpu) {
   if (plan.needs_copies()) return;
   set_matrices(plan, x, matrices);
   plan.m = m.size, plan.n = n.size, plan.k = k.size;
+  plan.is_dense_dot = m.size == 1 && n.size == 1 && k.size > 1 && k.steps[kA] == 1 &&
+                      k.steps[kB] == 1 && !a.conjugated && !b.conjugated;
   if (stack.empty()) return;
 
   std::sort(stack.begin(), stack.end(),

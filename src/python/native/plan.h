@@ -45,6 +45,7 @@ struct Plan {
   ForEachOperand<int64_t> ld{};
   Axis batch = kUnitAxis;
   Few<Axis> loops;
+  bool is_dense_dot = false;  // of two vectors with no gaps and no conjugate
 
   bool needs_copies() const { return copies != ForEachOperand<Copy>{}; }
 };
