@@ -26,6 +26,9 @@ struct Routines {
                             Scalar<T> beta, T* c, int ldc);
   using GemvFunction = void(int layout, int trans, int m, int n, Scalar<T> alpha, const T* a,
                             int lda, const T* x, int incx, Scalar<T> beta, T* y, int incy);
+  // A real dot returns its sum, and a complex one stores it.
+  using DotFunction = std::conditional_t<kIsComplex<T>, void(int, const T*, int, const T*, int, T*),
+                                         T(int, const T*, int, const T*, int)>;
   template <class Factor>
   using RankUpdateFunction = void(int layout, int uplo, int trans, int n, int k, Factor alpha,
                                   const T* a, int lda, Factor beta, T* c, int ldc);
@@ -36,6 +39,7 @@ struct Routines {
   }
   GemmFunction* gemm = find<GemmFunction>("gemm");
   GemvFunction* gemv = find<GemvFunction>("gemv");
+  DotFunction* dot = find<DotFunction>(kIsComplex<T> ? "dotu_sub" : "dot");
   RankUpdateFunction<Scalar<T>>* syrk = find<RankUpdateFunction<Scalar<T>>>("syrk");
   RankUpdateFunction<Real<T>>* herk =
       find<RankUpdateFunction<Real<T>>>(kIsComplex<T> ? "herk" : "syrk");
@@ -91,8 +95,25 @@ template <class T>
   for (int64_t i = 0; i < p.c.size(); ++i) p.update(p.c.data[i * p.c.increment()], sums[i]);
 }
 
+// gemv takes three to five times as long over one entry.
+template <class T>
+bool multiply_as_dot(const Product<T>& p) {
+  const int incx = narrow(p.a.increment());
+  const int incy = narrow(p.b.increment());
+  if (p.a.conjugated || p.b.conjugated || incx < 0 || incy < 0) return false;
+  T sum;
+  if constexpr (kIsComplex<T>) {
+    routines<T>().dot(narrow(p.k()), p.a.data, incx, p.b.data, incy, &sum);
+  } else {
+    sum = routines<T>().dot(narrow(p.k()), p.a.data, incx, p.b.data, incy);
+  }
+  p.update(*p.c.data, sum);
+  return true;
+}
+
 template <class T>
 void multiply_rectangle(const Product<T>& p) {
+  if (p.c.size() == 1 && multiply_as_dot(p)) return;
   if (const std::optional<Gemv<T>> v = as_gemv(p)) {
     if (p.alpha != T(1) && p.alpha != T(-1)) return call_gemv_with_any_alpha(*v, p);
     return call_gemv(*v, p.alpha, p.beta, p.c.lowest(), p.c.increment());
