@@ -124,13 +124,14 @@ def test_python_may_end_while_a_daemon_thread_is_in_a_call():
 
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("order", ["C", "F"])
-def test_a_matrix_times_its_transpose(dtype, order):
+@pytest.mark.parametrize("beta", [0, -3])
+def test_a_matrix_times_its_transpose(dtype, order, beta):
     a = random_view(np.random.default_rng(0), (37, 45), dtype).copy()
     for x in a, a.T:
-        whole = np.full((50, 50), 7, dtype, order)
+        whole = np.array(np.arange(2500).reshape(50, 50), dtype, order=order)
         expected = whole.copy()
-        expected[: len(x), : len(x)] = 2 * x @ x.T
-        gpumat.gemm(x, x.T, whole[: len(x), : len(x)], alpha=2)
+        expected[: len(x), : len(x)] = 2 * x @ x.T + beta * whole[: len(x), : len(x)]
+        gpumat.gemm(x, x.T, whole[: len(x), : len(x)], alpha=2, beta=beta)
         assert_array_equal(whole, expected)
 
 

@@ -1,6 +1,6 @@
 #include "python/native/call.h"
 
-#include <cstring>
+#include <new>
 #include <type_traits>
 
 namespace gm::python {
@@ -16,13 +16,13 @@ struct Work {
 };
 
 // Copies the triangle that syrk wrote to the other, in squares that stay in the cache.
-template <size_t kBytes>
-void mirror(char* c, int64_t n, int64_t ld) {
+template <class Entry>
+void mirror(Entry* c, int64_t n, int64_t ld) {
   constexpr int64_t kSide = 16;
   for (int64_t first_j = 0; first_j < n; first_j += kSide) {
     for (int64_t i = 0; i < std::min(first_j + kSide, n); ++i) {
       for (int64_t j = std::max(first_j, i + 1); j < std::min(first_j + kSide, n); ++j) {
-        std::memcpy(c + (i * ld + j) * kBytes, c + (j * ld + i) * kBytes, kBytes);
+        c[i * ld + j] = c[j * ld + i];
       }
     }
   }
@@ -59,6 +59,7 @@ class TypedCall {
  private:
   static constexpr bool kIsComplex = std::is_void_v<Element>;
   using Pair = std::array<Real, 2>;
+  using Entry = std::conditional_t<kIsComplex, Pair, Real>;
 
   static Pair rounded(Scalar x) {
     return {static_cast<Real>(x.real), static_cast<Real>(x.imaginary)};
@@ -84,10 +85,10 @@ class TypedCall {
 
   // Whether it is a @ a.T in host memory, with enough terms that half of them outweigh a copy of C.
   bool is_worth_syrk() const {
-    constexpr int64_t kLeastSide = 8, kLeastTerms = 32;
+    constexpr int64_t kLeastSide = 8, kLeastTerms = 128 / sizeof(Entry);
     return a_ == b_ && p_.m == p_.n && p_.ld[kA] == p_.ld[kB] &&
            p_.transposes[kA] + p_.transposes[kB] == GM_NO_TRANS + GM_TRANS && p_.n >= kLeastSide &&
-           p_.k >= kLeastTerms && work_.beta.is_zero() && work_.c.stream == kOnHost;
+           p_.k >= kLeastTerms && work_.c.stream == kOnHost;
   }
 
   gm_status symmetric_product() const {
@@ -96,11 +97,25 @@ class TypedCall {
     gm_status status = gemm();
     gm_decline_host_work(callers_setting);
     if (status != GM_DECLINED) return status;
-    status = kSyrk(p_.layout, p_.layout == GM_ROW_MAJOR ? GM_LOWER : GM_UPPER, p_.transposes[kA],
-                   p_.n, p_.k, passed(alpha_), a_, p_.ld[kA], passed(beta_), c_, p_.ld[kC]);
+    if (work_.beta.is_zero()) return mirrored_syrk(c_, p_.ld[kC]);
+    // C need not be symmetric, so the product goes elsewhere, and is added as itself times ones.
+    const std::unique_ptr<Entry[]> memory(new (std::nothrow) Entry[p_.n * (p_.n + 1)]);
+    if (!memory) return gemm();
+    std::fill_n(memory.get(), p_.n, Entry{1});
+    auto* ones = reinterpret_cast<Element*>(memory.get());
+    auto* product = reinterpret_cast<Element*>(&memory[p_.n]);
+    status = mirrored_syrk(product, p_.n);
     if (status != GM_SUCCESS) return status;
-    mirror<kIsComplex ? sizeof(Pair) : sizeof(Real)>(reinterpret_cast<char*>(c_), p_.n, p_.ld[kC]);
-    return GM_SUCCESS;
+    return kHad(p_.layout, GM_NO_TRANS, GM_NO_TRANS, p_.n, p_.n, passed({1, 0}), product, p_.n,
+                ones, 0, passed(beta_), c_, p_.ld[kC]);
+  }
+
+  gm_status mirrored_syrk(Element* c, int64_t ld) const {
+    const gm_status status =
+        kSyrk(p_.layout, p_.layout == GM_ROW_MAJOR ? GM_LOWER : GM_UPPER, p_.transposes[kA], p_.n,
+              p_.k, passed(alpha_), a_, p_.ld[kA], passed({0, 0}), c, ld);
+    if (status == GM_SUCCESS) mirror(reinterpret_cast<Entry*>(c), p_.n, ld);
+    return status;
   }
 
   const Work& work_;
