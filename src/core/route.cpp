@@ -20,9 +20,9 @@ bool can_run(Kernel kernel, const Shape& shape, const Options& options, const Ca
     case Kernel::kDot: return shape.operation == Operation::kDot;
     case Kernel::kFmaTiles: return product && shape.is_plain();
     case Kernel::kMmaTiles: return product && shape.is_plain() && card.hopper;
-    case Kernel::kFp16Split: return scheme && !shape.in_double();
+    case Kernel::kFp16Split:
     case Kernel::kInt8Residue:
-    case Kernel::kInt8Strassen: return scheme && shape.in_double();
+    case Kernel::kInt8Strassen: return scheme && has_scheme(kernel, shape);
     case Kernel::kFp64Tiles: return product && card.hopper;
   }
   return false;
@@ -43,7 +43,7 @@ Route gpu_route(const Shape& shape, const Options& options, const Card& card) {
   if (const std::optional<Route> thin = thin_route(shape, card)) return *thin;
   if (options.math == Math::kNative) return {Kernel::kCublas, "math=native"};
   if (!card.hopper) return {Kernel::kCublas, "the tensor-core schemes need a Hopper GPU"};
-  if (const std::optional<Kernel> scheme = scheme_that_beats_cublas(shape, card)) {
+  if (const std::optional<Kernel> scheme = scheme_that_beats_cublas(shape)) {
     return {*scheme, "large enough to repay checking and packing the data"};
   }
   return {Kernel::kCublas, "too small or thin to repay packing the data"};

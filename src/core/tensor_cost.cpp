@@ -1,3 +1,5 @@
+// Times are in microseconds, and were fitted to those of random shapes on an H100 SXM. Eight in ten
+// of the schemes' lie within 16% of the model. cuBLAS's vary more, so its model is of a good case.
 #include "core/tensor_cost.h"
 
 #include <algorithm>
@@ -6,88 +8,134 @@
 namespace gm {
 namespace {
 
-// Rates sustained by an H100 SXM, from `gpumat bench`. Only their ratios matter.
-constexpr double kCublasFlops = 53e12;
-constexpr double kFp16Flops = 660e12;
-constexpr double kInt8Flops = 1550e12;
-constexpr double kBytesPerSecond = 2.7e12;
+constexpr double kClusters = 66;  // of two multiprocessors
 
-// Between the 14 that most data needs and the 15 that skewed data needs.
-constexpr double kModuli = 14.5;
+double units(double size, double unit) { return std::ceil(size / unit); }
+double moving(double bytes, double terabytes_per_second) {
+  return bytes / terabytes_per_second * 1e-6;
+}
 
-// One real product. If C is a triangle, only a share of its tiles is computed.
+// One product of a batch.
 struct Work {
-  double m, n, k;
-  double share = 1;
+  const Shape& shape;
+  double m = static_cast<double>(shape.m), n = static_cast<double>(shape.n);
+  double k = static_cast<double>(shape.k), batch = static_cast<double>(shape.batch);
+  double parts = shape.is_complex ? 2 : 1;  // a complex product's real one has twice the m and k
+  double share = shape.is_triangle ? 0.5 : 1;
 
-  double inputs() const { return (m + n) * k; }
-  double outputs() const { return m * n * share; }
-  double flops() const { return 2 * outputs() * k; }
-  // A tile costs the same whether or not it is full.
-  Work padded(double m_unit, double n_unit, double k_unit) const {
-    const auto pad = [](double size, double unit) { return std::ceil(size / unit) * unit; };
-    return {pad(m, m_unit), pad(n, n_unit), pad(k, k_unit),
-            share < 1 ? std::min(1.0, share + n_unit / n) : 1};
+  // A real triangle's operands are the same rows.
+  bool packs_once() const { return shape.is_triangle && !shape.is_complex; }
+  double bytes_of(double rows) const { return rows * k * shape.element_bytes; }
+  double real_rows() const { return packs_once() ? n : parts * m + n; }
+  double output_bytes() const { return m * n * share * shape.element_bytes; }
+  double old_output_bytes() const { return shape.reads_output ? output_bytes() : 0; }
+
+  double tiles(double height, double width) const {
+    const double down = units(m, height);
+    const double across = units(n, width);
+    return shape.is_triangle ? (down * across + std::max(down, across)) / 2 : down * across;
   }
 };
 
-Work work_of(int64_t m, int64_t n, int64_t k) {
-  return {static_cast<double>(m), static_cast<double>(n), static_cast<double>(k)};
+double cublas_time(const Work& w) {
+  struct Traits {
+    double start, teraflops;
+    double end_depth;      // a tile's first loads and last stores take as long as so much of k
+    double triangle_term;  // syrk does not split k, so each term takes this long at the least
+  };
+  constexpr Traits kTraits[2][2]{{{9.5, 45, 15, 0.08}, {8.4, 52, 6, 0.029}},
+                                 {{10, 56, 33, 0.0095}, {6, 55, 36, 0.019}}};
+  const Shape& s = w.shape;
+  const Traits& traits = kTraits[s.in_double() ? 1 : 0][s.is_complex ? 1 : 0];
+  const double entries = units(w.m, 32) * units(w.n, 32) * 32 * 32 * w.share;
+  double sums = 2e-6 * w.parts * w.parts * entries * (w.k + traits.end_depth) / traits.teraflops;
+  // Its best dgemm needs columns that are aligned to 16 bytes.
+  if (s.in_double() && !s.is_complex && (s.m | s.n | s.k) % 2 != 0) sums *= 1.25;
+  const double work = w.batch * (sums + moving(w.old_output_bytes(), 3.5));
+  return traits.start + std::max(work, s.is_triangle ? traits.triangle_term * w.k : 0);
 }
 
-double cublas_seconds(const Work& work, bool in_double) {
-  const double memory = (work.inputs() + work.outputs()) * (in_double ? 8 : 4) / kBytesPerSecond;
-  // In float it does not hide a tile's first loads and last stores, which take as long as 32 of k.
-  return std::max(2 * work.outputs() * (work.k + (in_double ? 0 : 32)) / kCublasFlops, memory);
+// Of the survey, and before it the real copies of complex operands. A launch takes `items`.
+double check_time(const Work& w, double items) {
+  const double busy = std::min(1.0, units(w.real_rows(), 32) * items / 32);
+  const double survey = moving(items * w.bytes_of(w.real_rows()), 3 * busy);
+  if (!w.shape.is_complex) return survey;
+  const double copies = w.bytes_of(3 * w.m + (w.shape.is_triangle ? 2 : 1) * w.n);
+  return survey + (w.shape.is_triangle ? 8 : 2) + moving(items * copies, 2.3);
 }
 
-double fp16_seconds(const Work& work) {
-  constexpr double kFixedSeconds = 15e-6;  // four kernels in a row
-  // Inputs are read twice and written once. The mainloop reads them again, and writes C.
-  const double packing = 12 * work.inputs() / kBytesPerSecond;
-  const double mainloop = std::max(3 * work.padded(128, 256, 32).flops() / kFp16Flops,
-                                   4 * work.inputs() / kBytesPerSecond);
-  return kFixedSeconds + packing + mainloop + 4 * work.outputs() / kBytesPerSecond;
+double fp16_time(const Work& w) {
+  constexpr double kLaunches = 11.3;
+  constexpr double kStep = 0.635 / 128;  // for each column of a tile
+  constexpr double kEpilogueSteps = 7.6;
+  const double steps = units(w.parts * w.k, 32);
+  // The tiles of the last round are split along k, as far as there are idle clusters.
+  const auto mainloop = [&](double width) {
+    const double tiles = w.tiles(width / w.parts, 256) * w.batch;
+    const double rounds = units(tiles, kClusters);
+    const double last = tiles - (rounds - 1) * kClusters;
+    const double splits =
+        std::max(1.0, std::min(std::floor(kClusters / last), std::sqrt(steps / 2)));
+    return ((rounds - 1 + 1 / splits) * steps + rounds * kEpilogueSteps + splits / 4) * width *
+           kStep;
+  };
+  const double packed = moving(w.batch * w.bytes_of(w.real_rows()), 1);
+  const double busy = std::max(std::min({mainloop(128), mainloop(160), mainloop(192)}), packed);
+  return kLaunches + busy + moving(w.batch * w.old_output_bytes(), 3.3);
 }
 
-double residue_seconds(const Work& work, bool strassen) {
-  constexpr double kFixedSeconds = 20e-6;  // seven kernels in a row
-  constexpr double kEpilogueDepth = 256;   // a tile's epilogue takes as long as this much of k
-  const double planes = kModuli * (strassen ? 7 : 1);
-  Work block = (strassen ? Work{work.m / 2, work.n / 2, work.k / 2} : work).padded(256, 256, 128);
-  // The inputs are read twice; their residues are written, and those of C read back.
-  const double bytes =
-      17 * work.inputs() + 8 * work.outputs() + planes * (block.inputs() + block.outputs());
-  const double rereading = planes * block.inputs() / kBytesPerSecond;
-  block.k += kEpilogueDepth;
-  return kFixedSeconds + bytes / kBytesPerSecond +
-         std::max(planes * block.flops() / kInt8Flops, rereading);
+double residue_time(const Work& w, bool strassen) {
+  constexpr double kLaunches = 23;
+  constexpr double kStep = 0.554;
+  constexpr double kEpilogueSteps = 1.9;
+  const double cuts = strassen ? 2 : 1;
+  const double planes =
+      least_moduli(w.shape.in_double(), w.shape.is_complex) * w.parts * (strassen ? 7 : 1);
+  const double residue_bytes = planes / (cuts * cuts);  // for each element
+  // Strassen's products cover the whole square.
+  const double tiles = strassen ? units(w.m, 512) * units(w.n, 512) : w.tiles(256, 256);
+  const double rows = w.packs_once() && !strassen ? w.n : w.m + w.n;
+  const double pack = moving(w.bytes_of(rows) + rows * w.k * residue_bytes, 2.15);
+  const double mainloop =
+      units(planes * tiles, kClusters) * (units(w.k, 128 * cuts) + kEpilogueSteps) * kStep;
+  const double rebuild =
+      moving(w.output_bytes() + w.old_output_bytes() + w.m * w.n * w.share * residue_bytes, 1.8);
+  return w.batch * (kLaunches + pack + mainloop + rebuild);
+}
+
+double time_after_check(Kernel scheme, const Work& w) {
+  if (scheme == Kernel::kFp16Split) return fp16_time(w);
+  return residue_time(w, scheme == Kernel::kInt8Strassen);
 }
 
 }  // namespace
 
-std::optional<Kernel> scheme_that_beats_cublas(const Shape& shape, const Card& /*card*/) {
-  if (shape.k < kLeastSchemeDepth) return std::nullopt;
-  const int parts = shape.is_complex ? 2 : 1;
-  Work work = work_of(parts * shape.m, shape.n, parts * shape.k);
-  work.share = shape.is_triangle ? 0.5 : 1;
-  // cuBLAS's launch, first loads and last stores. A scheme pays its own for each product of a
-  // batch.
-  const double start = (shape.in_double() ? 4e-6 : 8e-6) / static_cast<double>(shape.batch);
-  // Complex operands are first copied into real ones.
-  const double embedding =
-      shape.is_complex ? 5e-6 + work.inputs() * shape.element_bytes / kBytesPerSecond : 0;
-  const double to_beat = start + cublas_seconds(work, shape.in_double()) - embedding;
-  if (!shape.in_double())
-    return fp16_seconds(work) < to_beat ? std::optional(Kernel::kFp16Split) : std::nullopt;
-  const double direct = residue_seconds(work, false);
-  const double strassen = residue_seconds(work, true);
-  if (std::min(direct, strassen) >= to_beat) return std::nullopt;
-  return strassen < direct ? Kernel::kInt8Strassen : Kernel::kInt8Residue;
+bool has_scheme(Kernel scheme, const Shape& shape) {
+  return scheme == Kernel::kFp16Split ? !shape.in_double() : shape.in_double() || shape.is_complex;
 }
 
-double residue_cost(int64_t m, int64_t n, int64_t k, bool strassen) {
-  return residue_seconds(work_of(m, n, k), strassen) / cublas_seconds(work_of(m, n, k), true);
+std::optional<Kernel> scheme_that_beats_cublas(const Shape& shape) {
+  constexpr double kHostTime = 19;  // of a scheme's launches
+  // For the models' errors, and for data that needs the second bound and another modulus.
+  constexpr double kLead = 1.1;
+  const Work w{shape};
+  double to_beat = cublas_time(w) / kLead;
+  std::optional<Kernel> best;
+  if (shape.k < kLeastSchemeDepth || to_beat < kHostTime) return best;
+  for (const Kernel scheme : {Kernel::kFp16Split, Kernel::kInt8Residue, Kernel::kInt8Strassen}) {
+    if (!has_scheme(scheme, shape)) continue;
+    const double items = scheme == Kernel::kFp16Split ? w.batch : 1;
+    const double time = check_time(w, items) * w.batch / items + time_after_check(scheme, w);
+    if (time >= to_beat) continue;
+    to_beat = time;
+    best = scheme;
+  }
+  return best;
+}
+
+double scheme_cost(Kernel scheme, const Shape& shape) {
+  constexpr double kFallbackTeraflops = 48;
+  return time_after_check(scheme, Work{shape}) / (1e-6 * shape.flops() / kFallbackTeraflops);
 }
 
 }  // namespace gm

@@ -10,10 +10,19 @@ namespace gm {
 // Below this k the schemes' fixed errors would exceed the classical bound.
 constexpr int kLeastSchemeDepth = 64;
 
-// The fastest scheme for a product on a Hopper GPU, unless cuBLAS is as fast.
-std::optional<Kernel> scheme_that_beats_cublas(const Shape& shape, const Card& card);
+// The moduli that the INT8 scheme needs for most data.
+constexpr int least_moduli(bool in_double, bool is_complex) {
+  if (!in_double) return 7;
+  return is_complex ? 15 : 14;
+}
 
-// The residue scheme's time, as a share of the time of native arithmetic.
-double residue_cost(int64_t m, int64_t n, int64_t k, bool strassen);
+// Whether a scheme takes the element type.
+bool has_scheme(Kernel scheme, const Shape& shape);
+
+// The fastest scheme for a product on a Hopper GPU, unless cuBLAS is as fast.
+std::optional<Kernel> scheme_that_beats_cublas(const Shape& shape);
+
+// A scheme's time once the data is checked, as a share of the time of its fallback.
+double scheme_cost(Kernel scheme, const Shape& shape);
 
 }  // namespace gm

@@ -106,7 +106,8 @@ constexpr double kErrorOnNormalData = 12;
 // The values of the `kernel` option that name a tensor-core scheme for T.
 template <class T>
 std::vector<std::string> schemes_for() {
-  if (std::is_same_v<Real<T>, float>) return {"fp16-split"};
+  if (std::is_same_v<T, float>) return {"fp16-split"};
+  if (std::is_same_v<Real<T>, float>) return {"fp16-split", "int8-residue", "int8-strassen"};
   return {"int8-residue", "int8-strassen"};
 }
 

@@ -92,6 +92,27 @@ TEST_EACH_TYPE(the_bounds_are_close_enough_to_be_of_use) {
   }
 }
 
+TEST_EACH_TYPE(scales_from_the_first_terms_serve_the_rows_that_they_foretell) {
+  int foretold = 0;
+  int others = 0;
+  for (size_t family = 0; family < harness::kFamilyNames.size(); ++family) {
+    for (int seed = 0; seed < 30; ++seed) {
+      const Doing doing(harness::kFamilyNames[family], ", seed ", seed);
+      std::vector<T> row = row_of<T>(static_cast<Family>(family), harness::Operand::kA, 2000, seed);
+      row.back() = std::ldexp(row.back(), seed / 3);
+      const RowFacts<T> first = survey(std::vector(row.begin(), row.begin() + 256));
+      const RowFacts<T> whole = survey(row);
+      if (whole.norm == 0) continue;
+      ++(foretells(first, whole) ? foretold : others);
+      const RowFacts<T> facts = foretells(first, whole) ? as_scaled_by(first, whole) : whole;
+      const long double norm = std::sqrt(absolute_dot(row, row));
+      CHECK(facts.largest <= facts.unit && facts.unit <= norm);
+      CHECK(facts.weight * facts.gain * norm <= 1 && facts.weight * facts.gain * norm > 0.99);
+    }
+  }
+  CHECK(foretold > 100 && others > 100, foretold, " and ", others);
+}
+
 TEST_EACH_TYPE(special_rows_are_unfit) {
   using Limits = std::numeric_limits<T>;
   const auto cosine = [](T most, T one) {

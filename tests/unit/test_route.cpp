@@ -103,6 +103,27 @@ TEST(native_math_and_other_cards_get_cublas_for_large_products) {
   }
 }
 
+TEST(large_products_get_the_scheme_that_suits_their_type_and_size) {
+  CHECK_EQUAL(route(cube<float>(1024), kOnDevice), "gpu fp16-split");
+  CHECK_EQUAL(route(cube<double>(1024), kOnDevice), "gpu cublas");
+  CHECK_EQUAL(route(cube<double>(4096), kOnDevice), "gpu int8-residue");
+  CHECK_EQUAL(route(cube<double>(16384), kOnDevice), "gpu int8-strassen");
+  CHECK_EQUAL(route(cube<Complex<float>>(1024), kOnDevice), "gpu fp16-split");
+  CHECK_EQUAL(route(cube<Complex<float>>(16384), kOnDevice), "gpu int8-strassen");
+  CHECK_EQUAL(route(cube<Complex<double>>(2048), kOnDevice), "gpu int8-residue");
+}
+
+TEST(batches_and_narrow_triangles_get_a_scheme_sooner) {
+  Shape batch = cube<float>(512);
+  CHECK_EQUAL(route(batch, kOnDevice), "gpu cublas");
+  batch.batch = 16;
+  CHECK_EQUAL(route(batch, kOnDevice), "gpu fp16-split");
+  Shape triangle = shape<float>(Operation::kProduct, 128, 128, 10000);
+  CHECK(route(triangle, kOnDevice) != "gpu fp16-split");
+  triangle.is_triangle = true;
+  CHECK_EQUAL(route(triangle, kOnDevice), "gpu fp16-split");
+}
+
 TEST_EACH_TYPE(thin_and_small_products_get_the_tile_kernels) {
   const auto product = [](int64_t m, int64_t n, int64_t k) {
     return shape<T>(Operation::kProduct, m, n, k);

@@ -30,11 +30,12 @@ TEST(jobs_cover_each_step_of_each_tile_once) {
   int split = 0;
   for (int round = 0; round < 300; ++round) {
     const int planes = up_to(2);
-    Schedule schedule{all_tiles(up_to(6000), up_to(6000), 192), up_to(100)};
+    const int items = planes == 1 ? up_to(3) : 1;
+    Schedule schedule{all_tiles(up_to(6000), up_to(6000), 192, items), up_to(100)};
     if (planes == 1) schedule = with_best_split(schedule, kClusters);
     split += schedule.split_tiles > 0 ? 1 : 0;
     CHECK(schedule.split_tiles * schedule.parts <= kClusters);
-    std::vector<int> visits(static_cast<size_t>(planes) * schedule.order.x_tiles *
+    std::vector<int> visits(static_cast<size_t>(planes) * items * schedule.order.x_tiles *
                             schedule.order.y_tiles * schedule.steps);
     for (int index = 0; index < schedule.jobs(planes); ++index) {
       const Job job = schedule.job(index);
@@ -59,6 +60,17 @@ TEST(blocks_fit_and_are_no_smaller_than_they_must_be) {
     CHECK(4 * bytes(block) > std::min(cap, bytes({whole.x, whole.y, 32768})), cap);
   }
   CHECK(!plan_blocks(whole, 32768, [&](const Extents& e) { return bytes(e) <= 1000; }));
+}
+
+TEST(a_batch_is_cut_before_its_products_are) {
+  const auto plan = [](const Extents& whole, int64_t most_outputs) {
+    return *plan_blocks(whole, 32768,
+                        [&](const Extents& e) { return e.x * e.y * e.items <= most_outputs; });
+  };
+  CHECK_EQUAL(plan({1000, 1000, 100, 9}, 9000000).items, 9);
+  const Extents some = plan({1000, 1000, 100, 9}, 4000000);
+  CHECK(some.x == 1000 && some.y == 1000 && some.items == 3);
+  CHECK(plan({1, 300, 100, 1 << 30}, INT64_MAX).items * 300 <= kMostBlockRows);
 }
 
 }  // namespace

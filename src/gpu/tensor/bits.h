@@ -4,7 +4,7 @@
 #include <limits>
 #include <type_traits>
 
-#include "core/portable.h"
+#include "core/element.h"
 
 namespace gm::gpu::tensor {
 
@@ -22,6 +22,10 @@ template <class T>
 constexpr int kFractionBits = std::numeric_limits<T>::digits - 1;
 template <class T>
 constexpr int kExponentBias = std::numeric_limits<T>::max_exponent - 1;
+
+// The real numbers in an element.
+template <class T>
+constexpr int kParts = kIsComplex<T> ? 2 : 1;
 
 // `exponent` must be that of a normal number.
 template <class T>

@@ -62,10 +62,11 @@ struct alignas(16) Tally {
   }
 };
 
-// What is known about a whole row. An unfit or zero row has a largest, norm and gain of 0.
+// What is known about a whole row. An unfit or zero row has a largest, unit, norm and gain of 0.
 template <class T>
 struct RowFacts {
   T largest;     // its largest magnitude, rounded down to a power of two
+  T unit;        // a power of two from `largest` up to its 2-norm, by which FP16 halves are scaled
   T norm;        // an upper bound on its 2-norm
   float cosine;  // a lower bound on the cosine between its magnitudes and (1, ..., 1)
   T gain;        // turns its magnitudes into bytes: see magnitude_byte()
@@ -75,16 +76,39 @@ struct RowFacts {
 template <class T>
 GM_HOST_DEVICE RowFacts<T> facts_of(const Tally<T>& row, int depth) {
   constexpr float kInfinity = std::numeric_limits<float>::infinity();
-  if (row.nonzeros == 0) return {0, 0, 1, 0, kInfinity};
+  if (row.nonzeros == 0) return {0, 0, 0, 1, 0, kInfinity};
   if (row.nonzeros < kLeastNonzeros || std::abs(row.exponent) > kExponentRange<T>) {
-    return {0, 0, kUnfit, 0, 0};
+    return {0, 0, 0, kUnfit, 0, 0};
   }
   const float norm = std::sqrt(row.squares) / kMargin;
   // A typical nonzero becomes 32, so that small ones still count and few saturate.
   const float norm_in_bytes = 32 * std::sqrt(static_cast<float>(row.nonzeros));
   const T largest = power_of_two<T>(row.exponent);
-  return {largest, largest * norm, row.sum / (norm * std::sqrt(static_cast<float>(depth))),
-          power_of_two<T>(-row.exponent) * (norm_in_bytes / norm), kMargin / norm_in_bytes};
+  const int headroom = std::max(0, exponent_in<float>(top_bits(norm * kMargin * kMargin)));
+  return {largest,
+          largest * power_of_two<T>(headroom),
+          largest * norm,
+          row.sum / (norm * std::sqrt(static_cast<float>(depth))),
+          power_of_two<T>(-row.exponent) * (norm_in_bytes / norm),
+          kMargin / norm_in_bytes};
+}
+
+// The survey scales a row by the facts of its first terms, so that it need read the row only once.
+// This tells whether that was as good: no half overflowed, and the bytes are about as large.
+template <class T>
+GM_HOST_DEVICE bool foretells(const RowFacts<T>& first, const RowFacts<T>& whole) {
+  return whole.norm == 0 || (whole.largest <= first.unit && first.gain < 2 * whole.gain &&
+                             whole.gain < 2 * first.gain);
+}
+
+// The facts of a whole row that was scaled by those of the first terms, which foretold them.
+template <class T>
+GM_HOST_DEVICE RowFacts<T> as_scaled_by(const RowFacts<T>& first, RowFacts<T> whole) {
+  if (whole.norm == 0) return whole;
+  whole.weight *= static_cast<float>(whole.gain / first.gain);
+  whole.unit = first.unit;
+  whole.gain = first.gain;
+  return whole;
 }
 
 // The first bound: two rows are no further apart than the sum of their angles to (1, ..., 1).

@@ -10,13 +10,14 @@ namespace {
 constexpr int kWarps = 8;
 constexpr int kThreads = kWarps * kWarpSize;
 
-__device__ float least_cosine(const Evidence& evidence, int cell) {
+__device__ float least_cosine(const Evidence& evidence, int item, int cell) {
   constexpr int kStrips = kCellSize / kStripRows;
   const int last = evidence.magnitudes.rows / kStripRows - 1;
+  const float* cosines = evidence.cosines + evidence.first_row(item) / kStripRows;
   float least = 1;
 #pragma unroll
   for (int strip = 0; strip < kStrips; ++strip) {
-    least = fminf(least, evidence.cosines[min(cell * kStrips + strip, last)]);
+    least = fminf(least, cosines[min(cell * kStrips + strip, last)]);
   }
   return least;
 }
@@ -31,13 +32,14 @@ class CellRows {
     float weights[kCellSize];
   };
 
-  __device__ CellRows(const Evidence& evidence, int cell, Shared& shared)
-      : evidence_(evidence), first_row_(cell * kCellSize), shared_(shared) {
+  __device__ CellRows(const Evidence& evidence, int item, int cell, Shared& shared)
+      : evidence_(evidence), item_(item), first_row_(cell * kCellSize), shared_(shared) {
     load(0);
     if (threadIdx.x < kCellSize) {
       const int row = first_row_ + static_cast<int>(threadIdx.x);
-      shared.weights[threadIdx.x] =
-          row < evidence.magnitudes.rows ? evidence.weights[row] : INFINITY;
+      shared.weights[threadIdx.x] = row < evidence.magnitudes.rows
+                                        ? evidence.weights[evidence.first_row(item) + row]
+                                        : INFINITY;
     }
   }
 
@@ -51,8 +53,8 @@ class CellRows {
 
  private:
   __device__ void load(int step) {
-    const auto* from =
-        reinterpret_cast<const uint4*>(evidence_.magnitudes.at(0, first_row_, step * kStepPieces));
+    const auto* from = reinterpret_cast<const uint4*>(
+        evidence_.magnitudes.at(item_, first_row_, step * kStepPieces));
 #pragma unroll
     for (int i = 0; i < kPieces / kThreads; ++i) {
       const int index = i * kThreads + static_cast<int>(threadIdx.x);
@@ -63,7 +65,7 @@ class CellRows {
   }
 
   const Evidence& evidence_;
-  int first_row_;
+  int item_, first_row_;
   Shared& shared_;
   uint4 next_[kPieces / kThreads];
 };
@@ -149,8 +151,8 @@ __global__ __launch_bounds__(kThreads, 2) void certify_kernel(
     int level = 0;
     if (first + thread * blocks < verdicts.cells.count) {
       const Position cell = verdicts.cells[first + thread * blocks];
-      const float x_cosine = least_cosine(x, cell.x);
-      const float y_cosine = least_cosine(y, cell.y);
+      const float x_cosine = least_cosine(x, cell.item, cell.x);
+      const float y_cosine = least_cosine(y, cell.item, cell.y);
       const float overlap = overlap_from_cosines(x_cosine, y_cosine);
       if (x_cosine == kUnfit || y_cosine == kUnfit || requirements.levels == 0) {
         record(verdicts, cell, Requirements::kRefused);
@@ -167,8 +169,8 @@ __global__ __launch_bounds__(kThreads, 2) void certify_kernel(
       // Once the scheme is off, no further verdict matters.
       if (__syncthreads_or(__ldcg(&verdicts.totals->refused) > verdicts.most_refused) != 0) return;
       const Position cell = verdicts.cells[first + i * blocks];
-      level = level_from_bytes({{x, cell.x, x_rows}, {y, cell.y, y_rows}}, x.magnitudes.steps,
-                               requirements, open_levels[i]);
+      level = level_from_bytes({{x, cell.item, cell.x, x_rows}, {y, cell.item, cell.y, y_rows}},
+                               x.magnitudes.steps, requirements, open_levels[i]);
       if (thread == 0) record(verdicts, cell, level);
     }
     __syncthreads();

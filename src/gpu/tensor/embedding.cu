@@ -9,9 +9,10 @@ constexpr int kThreads = 256;
 // Row r of `from` becomes kRows rows of `to`, and each of its terms two terms.
 template <int kRows, class R>
 __global__ void embed_kernel(const View<const Complex<R>> from, const Complex<R> factor,
-                             const View<R> to) {
+                             const View<R> batch) {
   await_earlier_kernels();
-  const View<const Complex<R>> stored = from.stored();
+  const View<const Complex<R>> stored = from.item(blockIdx.z).stored();
+  const View<R> to = batch.item(blockIdx.z);
   const int64_t along = int64_t{blockIdx.x} * kThreads + threadIdx.x;
   if (along >= stored.rows) return;
 #pragma unroll 4
@@ -30,16 +31,16 @@ __global__ void embed_kernel(const View<const Complex<R>> from, const Complex<R>
 
 // The copy keeps the layout, since the schemes read either.
 template <int kRows, class R>
-View<const R> embedded(const Queue& queue, const View<const Complex<R>>& from, Complex<R> factor,
-                       Arena& arena) {
+View<const R> copy_of(const Queue& queue, const View<const Complex<R>>& from, Complex<R> factor,
+                      int64_t items, Arena& arena) {
   const int64_t rows = kRows * from.rows;
   const int64_t terms = 2 * from.cols;
-  R* data = arena.take<R>(rows * terms);
-  const View<R> to = from.column_major() ? View<R>{data, rows, terms, 1, rows}
-                                         : View<R>{data, rows, terms, terms, 1};
+  R* data = arena.take<R>(items * rows * terms);
+  const View<R> to = from.column_major() ? View<R>{data, rows, terms, 1, rows, rows * terms}
+                                         : View<R>{data, rows, terms, terms, 1, rows * terms};
   constexpr int64_t kMostGridRows = 65535;
   const dim3 blocks(ceil_div<int64_t>(from.stored().rows, kThreads),
-                    std::min(ceil_div<int64_t>(from.stored().cols, 4), kMostGridRows));
+                    std::min(ceil_div<int64_t>(from.stored().cols, 4), kMostGridRows), items);
   launch(queue, embed_kernel<kRows, R>, {blocks, kThreads}, from, factor, to);
   return to.as_const();
 }
@@ -51,14 +52,20 @@ Product<R> embed(const Queue& queue, const Product<Complex<R>>& p, void* scratch
   Arena arena(scratch);
   // A real alpha is left for the end, where it cannot spoil an exact product.
   const bool real_alpha = p.alpha.im == 0;
-  const View<const R> a = embedded<2>(queue, p.a, real_alpha ? Complex<R>(1) : p.alpha, arena);
+  const View<const R> a =
+      copy_of<2>(queue, p.a, real_alpha ? Complex<R>(1) : p.alpha, p.batch, arena);
   const View<const R> b =
       p.b.row_step == 1 && p.b.col_step >= p.k() && !p.b.conjugated
-          ? View<const R>{&p.b.data->re, 2 * p.k(), p.n(), 1, 2 * p.b.col_step}
-          : embedded<1>(queue, p.b.transposed(), Complex<R>(1), arena).transposed();
-  const View<R> c{
-      &p.c.data->re, 2 * p.m(), p.n(), 1, 2 * p.c.col_step, 0, p.c.region.with_rows_doubled()};
-  return {{real_alpha ? p.alpha.re : R(1), a, b, p.beta.re, c}};
+          ? View<const R>{&p.b.data->re, 2 * p.k(), p.n(), 1, 2 * p.b.col_step, 2 * p.b.batch_step}
+          : copy_of<1>(queue, p.b.transposed(), Complex<R>(1), p.batch, arena).transposed();
+  const View<R> c{&p.c.data->re,
+                  2 * p.m(),
+                  p.n(),
+                  1,
+                  2 * p.c.col_step,
+                  2 * p.c.batch_step,
+                  p.c.region.with_rows_doubled()};
+  return {{real_alpha ? p.alpha.re : R(1), a, b, p.beta.re, c, p.batch}};
 }
 
 #define GM_INSTANTIATE(R) \

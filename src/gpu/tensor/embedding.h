@@ -5,14 +5,41 @@
 // a column-major C lies in memory.
 #pragma once
 #include "gpu/gpu.h"
+#include "gpu/tensor/bits.h"
 #include "gpu/tensor/blocks.h"
 
 namespace gm::gpu::tensor {
 
-template <class R>
+// These take the extents of a product of T, and do nothing for a real T.
+template <class T>
 int64_t embedding_bytes(const Extents& extents) {
-  return round_up<int64_t>((4 * extents.y + 2 * extents.x) * extents.depth * sizeof(R) + 2048,
-                           1024);
+  const int64_t bytes = (2 * extents.y + extents.x) * extents.depth * extents.items * sizeof(T);
+  return kIsComplex<T> ? round_up<int64_t>(bytes + 2048, 1024) : 0;
+}
+template <class T>
+Extents embedded(const Extents& extents) {
+  return {extents.x, kParts<T> * extents.y, kParts<T> * extents.depth, extents.items};
+}
+
+// The complex numbers in an embedded operand.
+template <class R>
+struct ComplexRows {
+  View<const R> re;
+  int64_t to_imaginary;
+};
+
+// Each became `rows_each` rows. A block holds its number twice, and this takes the copy whose parts
+// are neighbours in memory.
+template <class R>
+GM_HOST_DEVICE ComplexRows<R> complex_rows(const View<const R>& real, int rows_each) {
+  ComplexRows<R> rows{{real.data, real.rows >> (rows_each - 1), real.cols / 2,
+                       rows_each * real.row_step, 2 * real.col_step},
+                      rows_each == 1 ? real.col_step : real.row_step};
+  if (rows_each == 2 && real.col_step == 1) {
+    rows.re.data = &real(1, 1);
+    rows.to_imaginary = -1;
+  }
+  return rows;
 }
 
 // Queues copies of A and B in `scratch`, and returns their product. Its beta must be real.

@@ -13,7 +13,7 @@ namespace {
 
 constexpr int kStepDepth = Slab<float>::kDepth;  // a step is 32 high halves, then 32 low ones
 constexpr int kClusterWarps = kClusterBlocks * kConsumerWarps;
-// A row's largest element is scaled to between this and twice this, the top of FP16's range.
+// A row's `unit` is scaled to this, which puts twice it near the top of FP16's range.
 constexpr float kScaledSize = 0x1p14F;
 
 // Where the parts of tiles that are split along k meet.
@@ -28,8 +28,6 @@ struct HalfPacker {
   Packed x, y;
   Exchange exchange;
 
-  static __device__ float size(const RowFacts<float>& facts) { return facts.largest; }
-
   __device__ void reset() const {
     for (unsigned i = threadIdx.x; i < exchange.tiles * kClusterWarps; i += blockDim.x) {
       exchange.arrivals[i] = 0;
@@ -37,9 +35,9 @@ struct HalfPacker {
   }
 
   // A NaN from an unfit row stays in its own row or column of D, whose cells are refused.
-  __device__ void pack(Side side, int row, int step, float size,
+  __device__ void pack(Side side, int item, int row, int step, float unit,
                        const float (&values)[kStepDepth]) const {
-    const float scale = size == 0 ? 0 : power_of_two<float>(largest_shift(size, kScaledSize));
+    const float scale = unit == 0 ? 0 : power_of_two<float>(largest_shift(unit, kScaledSize));
     const Packed& out = side == Side::kX ? x : y;
 #pragma unroll
     for (int piece = 0; piece < kStepPieces / 2; ++piece) {
@@ -53,7 +51,7 @@ struct HalfPacker {
         low[pair] =
             __floats2half2_rn(first - __low2float(high[pair]), second - __high2float(high[pair]));
       }
-      char* first = out.at(0, row, step * kStepPieces);
+      char* first = out.at(item, row, step * kStepPieces);
       *reinterpret_cast<uint4*>(first + piece * kPieceStride) = bit_cast<uint4>(high);
       *reinterpret_cast<uint4*>(first + (piece + kStepPieces / 2) * kPieceStride) =
           bit_cast<uint4>(low);
@@ -70,6 +68,9 @@ struct HalfConsumer {
   // Turns accumulators into whole rows, so that stores are coalesced at any alignment.
   struct alignas(16) WarpBuffer {
     float values[kWarpRows][kWarpSize + 8];
+    // What else the epilogue needs, fetched ahead.
+    float column_units[kWidth], row_units[kWarpRows];
+    int refused_cells;
   };
 
   RowProduct<float> p;
@@ -77,12 +78,19 @@ struct HalfConsumer {
   Verdicts verdicts;
   Exchange exchange;
 
-  __device__ int planes() const { return verdicts.scheme_runs() ? 1 : 0; }
+  bool starts_early;  // before the verdict: that saves a short product time, and wastes little
+
+  // The certificate's kernel lets this one start only when the operands are packed.
+  __device__ int planes() const {
+    if (starts_early) return 1;
+    await_earlier_kernels();
+    return verdicts.scheme_runs() ? 1 : 0;
+  }
 
   __device__ void operator()(Feed<HalfConsumer>& feed, const Job& job) const {
     const int first_row = feed.first_row(job);
     const int first_column = job.y_tile * kWidth;
-    const int prefetch_step = p.reads_output() ? max(job.first_step, job.end_step - 8) : -1;
+    const int prefetch_step = max(job.first_step, job.end_step - 6);
     float total[kCount] = {};
     float part[kCount];
     for (int step = job.first_step; step < job.end_step; ++step) {
@@ -98,27 +106,44 @@ struct HalfConsumer {
       wgmma::multiply(part, x.slice(1), y.slice(1), true);
       wgmma::commit();
       feed.pass_turn();
-      if (step == prefetch_step) prefetch_output(first_row, first_column);
+      if (step == prefetch_step) prefetch(feed.buffer(), job.plane, first_row, first_column);
       wgmma::wait<0>();
       feed.release();
 #pragma unroll
       for (int i = 0; i < kCount; ++i) total[i] += wgmma::settled(part[i]);
     }
+    await_copies();
+    if (feed.buffer().refused_cells > verdicts.most_refused) return;
     if (job.split_tile >= 0 && !gather_parts(total, job, feed.warp())) return;
     if (p.reads_output()) {
-      store<true>(total, feed.buffer(), first_row, first_column);
+      store<true>(total, feed.buffer(), job.plane, first_row, first_column);
     } else {
-      store<false>(total, feed.buffer(), first_row, first_column);
+      store<false>(total, feed.buffer(), job.plane, first_row, first_column);
     }
   }
 
  private:
-  __device__ void prefetch_output(int first_row, int first_column) const {
+  __device__ void prefetch(WarpBuffer& buffer, int item, int first_row, int first_column) const {
+    await_earlier_kernels();
+    const auto fetch_units = [&](float* to, int count, const float* units, int64_t rows,
+                                 int first) {
+      const int padded = round_up(static_cast<int>(rows), kStripRows);
+      for (int i = 4 * lane_id(); i < count; i += 4 * kWarpSize) {
+        start_copy<1, 0>(reinterpret_cast<float4*>(to + i),
+                         reinterpret_cast<const float4*>(units + item * padded + first + i), 0,
+                         first + i < padded ? 1 : 0);
+      }
+    };
+    __syncwarp();
+    fetch_units(buffer.row_units, kWarpRows, x_sizes, p.d().rows, first_row);
+    fetch_units(buffer.column_units, kWidth, y_sizes, p.d().cols, first_column);
+    if (lane_id() == 0) start_copy<1, 0>(&buffer.refused_cells, &verdicts.totals->refused, 0, 1);
+    if (!p.reads_output()) return;
     const int row = first_row + lane_id() % kWarpRows;
     for (int chunk = lane_id() / kWarpRows; chunk < kChunks; chunk += kWarpSize / kWarpRows) {
       const int column = first_column + chunk * kWarpSize;
       if (row < p.d().rows && column < p.d().cols) {
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(&p.d()(row, column)));
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(&p.d().item(item)(row, column)));
       }
     }
   }
@@ -133,7 +158,6 @@ struct HalfConsumer {
     for (int i = 0; i < kCount; i += 4) {
       __stcg(parts + job.part * kPartSize + i / 4 * kWarpSize,
              {total[i], total[i + 1], total[i + 2], total[i + 3]});
-      total[i] = total[i + 1] = total[i + 2] = total[i + 3] = 0;
     }
     __syncwarp();
     int earlier = 0;
@@ -143,8 +167,13 @@ struct HalfConsumer {
     }
     if (__shfl_sync(kWholeWarp, earlier, 0) != exchange.parts - 1) return false;
     __syncwarp();
+    // The first two commute, so either may stay in the registers.
+    const int kept = job.part < 2 ? job.part : -1;
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) total[i] = kept < 0 ? 0 : total[i];
 #pragma unroll 1
     for (int part = 0; part < exchange.parts; ++part, parts += kPartSize) {
+      if (part == kept) continue;
 #pragma unroll
       for (int i = 0; i < kCount; i += 4) {
         const float4 sums = __ldcg(parts + i / 4 * kWarpSize);
@@ -170,28 +199,86 @@ struct HalfConsumer {
     return bits;
   }
 
+  // Puts 32 columns in the buffer, with their rows' scales undone.
+  static __device__ void stage(const float (&total)[kCount], int chunk, WarpBuffer& buffer) {
+    const int lane = lane_id();
+    const float unscale[]{buffer.row_units[lane / 4] / kScaledSize,
+                          buffer.row_units[lane / 4 + 8] / kScaledSize};
+    __syncwarp();
+#pragma unroll
+    for (int pair = 0; pair < 8; ++pair) {
+      const int i = 16 * chunk + 2 * pair;
+      *reinterpret_cast<float2*>(
+          &buffer.values[lane / 4 + pair % 2 * 8][pair / 2 * 8 + lane % 4 * 2]) = {
+          total[i] * unscale[pair % 2], total[i + 1] * unscale[pair % 2]};
+    }
+    __syncwarp();
+  }
+
+  // For rows that are wanted whole and aligned, with a third of store()'s instructions.
   template <bool kReadsOutput>
-  __device__ void store(const float (&total)[kCount], WarpBuffer& buffer, int first_row,
+  __device__ void store_vectors(const float (&total)[kCount], WarpBuffer& buffer,
+                                float* corner) const {
+    constexpr int kRowsAtOnce = 4;
+    const int row = lane_id() / 8;
+    const int column = lane_id() % 8 * 4;
+    const auto at = [&](int chunk, int i) {
+      return reinterpret_cast<float4*>(corner + (row + i * kRowsAtOnce) * p.d().row_step + column +
+                                       chunk * kWarpSize);
+    };
+    float4 old[kChunks][kWarpRows / kRowsAtOnce];
+#pragma unroll
+    for (int chunk = 0; kReadsOutput && chunk < kChunks; ++chunk) {
+#pragma unroll
+      for (int i = 0; i < kWarpRows / kRowsAtOnce; ++i) old[chunk][i] = __ldcs(at(chunk, i));
+    }
+#pragma unroll
+    for (int chunk = 0; chunk < kChunks; ++chunk) {
+      stage(total, chunk, buffer);
+      const auto units =
+          *reinterpret_cast<float4*>(&buffer.column_units[chunk * kWarpSize + column]);
+#pragma unroll
+      for (int i = 0; i < kWarpRows / kRowsAtOnce; ++i) {
+        const auto sums = *reinterpret_cast<float4*>(&buffer.values[row + i * kRowsAtOnce][column]);
+        const float4& olds = old[chunk][i];
+        *at(chunk, i) = {entry<kReadsOutput>(sums.x, units.x, olds.x),
+                         entry<kReadsOutput>(sums.y, units.y, olds.y),
+                         entry<kReadsOutput>(sums.z, units.z, olds.z),
+                         entry<kReadsOutput>(sums.w, units.w, olds.w)};
+      }
+    }
+  }
+
+  template <bool kReadsOutput>
+  __device__ float entry(float sum, float column_unit, const float& old) const {
+    const float value = p.alpha * (sum * (column_unit / kScaledSize));
+    return kReadsOutput ? fmaf(p.beta, old, value) : value;
+  }
+
+  template <bool kReadsOutput>
+  __device__ void store(const float (&total)[kCount], WarpBuffer& buffer, int item, int first_row,
                         int first_column) const {
     const int lane = lane_id();
     const int rows = static_cast<int>(p.d().rows) - first_row;
     if (rows <= 0) return;
-    // Everything is loaded before the first store, so that the latencies overlap.
-    const bool any_refused = verdicts.totals->refused > 0;
-    const float upper_unscale = x_sizes[first_row + lane / 4] / kScaledSize;
-    const float lower_unscale = x_sizes[first_row + lane / 4 + 8] / kScaledSize;
-    float column_unscale[kChunks];
+    const bool any_refused = buffer.refused_cells > 0;
+    float* const first = p.d().item(item).data + first_row * p.d().row_step + first_column;
+    if (!any_refused && rows >= kWarpRows && first_column + kWidth <= p.d().cols &&
+        p.d().region.contains(first_row, first_column + kWidth - 1) &&
+        p.d().region.contains(first_row + kWarpRows - 1, first_column) &&
+        (reinterpret_cast<uintptr_t>(first) | p.d().row_step * sizeof(float)) % sizeof(float4) == 0)
+      return store_vectors<kReadsOutput>(total, buffer, first);
     uint32_t wanted[kChunks];
 #pragma unroll
     for (int chunk = 0; chunk < kChunks; ++chunk) {
       const int column = first_column + chunk * kWarpSize + lane;
       const bool inside = column < p.d().cols;
-      column_unscale[chunk] = inside ? y_sizes[column] / kScaledSize : 0;
       wanted[chunk] = inside ? rows_wanted(first_row, column, rows) : 0;
-      if (any_refused && wanted[chunk] != 0 && verdicts.refuses(first_row, column))
+      if (any_refused && wanted[chunk] != 0 && verdicts.refuses(first_row, column, item))
         wanted[chunk] = 0;
     }
-    float* const corner = p.d().data + first_row * p.d().row_step + first_column + lane;
+    float* const corner = first + lane;
+    // Everything is loaded before the first store, so that the latencies overlap.
     float old[kChunks][kWarpRows];
     if constexpr (kReadsOutput) {
       const float* from = corner;
@@ -205,22 +292,12 @@ struct HalfConsumer {
     }
 #pragma unroll
     for (int chunk = 0; chunk < kChunks; ++chunk) {
-      __syncwarp();
-#pragma unroll
-      for (int pair = 0; pair < 8; ++pair) {
-        const float unscale = pair % 2 == 0 ? upper_unscale : lower_unscale;
-        const int i = 16 * chunk + 2 * pair;
-        *reinterpret_cast<float2*>(
-            &buffer.values[lane / 4 + pair % 2 * 8][pair / 2 * 8 + lane % 4 * 2]) = {
-            total[i] * unscale, total[i + 1] * unscale};
-      }
-      __syncwarp();
-
+      stage(total, chunk, buffer);
+      const float unit = buffer.column_units[chunk * kWarpSize + lane];
       float* to = corner + chunk * kWarpSize;
 #pragma unroll
       for (int row = 0; row < kWarpRows; ++row, to += p.d().row_step) {
-        float value = p.alpha * (buffer.values[row][lane] * column_unscale[chunk]);
-        if constexpr (kReadsOutput) value += p.beta * old[chunk][row];
+        const float value = entry<kReadsOutput>(buffer.values[row][lane], unit, old[chunk][row]);
         if ((wanted[chunk] >> row & 1) != 0) *to = value;
       }
     }
@@ -231,11 +308,11 @@ constexpr int kNarrowest = 128;
 constexpr int kWidest = 192;
 
 // Wide tiles are the most efficient, and narrow ones may fill the last round better.
-int best_width(const Card& card, const Packed& x, const Packed& y, const Region& region) {
+int best_width(const Card& card, const Packed& x, const Packed& y, const RowProduct<float>& p) {
   constexpr int kOverheadPerStep = 24;  // in columns of the tile
   const auto time = [&](int width) {
-    TileOrder order = all_tiles(x.rows, y.rows, width);
-    order.count = order.count_in(region);
+    TileOrder order = all_tiles(x.rows, y.rows, width, p.batch);
+    order.count = order.count_in(p.d().region);
     const Schedule schedule = with_best_split({order, x.steps}, cluster_count(card));
     return std::pair(duration(schedule, cluster_count(card)) * (width + kOverheadPerStep), width);
   };
@@ -250,8 +327,8 @@ struct Workspace {
 
   Workspace(Arena& arena, const Card& card, const Extents& extents) : checklist(arena, extents) {
     const int steps = ceil_div(static_cast<int>(extents.depth), kStepDepth);
-    packer.x = take_planes(arena, 1, extents.x, steps);
-    packer.y = take_planes(arena, 1, extents.y, steps);
+    packer.x = take_planes(arena, static_cast<int>(extents.items), extents.x, steps);
+    packer.y = take_planes(arena, static_cast<int>(extents.items), extents.y, steps);
     const int64_t warps = int64_t{cluster_count(card)} * kClusterWarps;
     packer.exchange.sums = arena.take<float4>(warps * kWarpRows * kWidest / 4);
     packer.exchange.arrivals = arena.take<int>(warps);
@@ -263,10 +340,10 @@ template <int kWidth>
 void multiply(const Queue& queue, const RowProduct<float>& p, const Workspace& space,
               const Schedule& schedule) {
   const Checklist<float>& checklist = space.checklist;
-  run_mainloop(queue, space.packer.x, space.packer.y, schedule, 1,
-               &checklist.verdicts.totals->finished_jobs,
-               HalfConsumer<kWidth>{p, checklist.x.sizes, checklist.y.sizes, checklist.verdicts,
-                                    space.packer.exchange});
+  run_mainloop(
+      queue, space.packer.x, space.packer.y, schedule, 1, &checklist.verdicts.totals->finished_jobs,
+      HalfConsumer<kWidth>{p, checklist.x.sizes, checklist.y.sizes, checklist.verdicts,
+                           space.packer.exchange, schedule.jobs(1) <= cluster_count(queue.card())});
 }
 
 }  // namespace
@@ -278,20 +355,19 @@ int64_t Fp16Split::scratch_bytes(const Card& card, const Extents& extents, int64
 }
 
 Verdicts Fp16Split::run(const Queue& queue, const RowProduct<float>& p, void* scratch,
-                        int64_t /*bytes*/) {
+                        int64_t /*bytes*/, double cost) {
   Arena arena(scratch);
   Workspace space(arena, queue.card(), p.extents());
   HalfPacker& packer = space.packer;
   if (p.is_gram()) packer.y = packer.x;
-  const int width = best_width(queue.card(), packer.x, packer.y, p.d().region);
-  const TileOrder order =
-      within(queue, all_tiles(packer.x.rows, packer.y.rows, width), p.d().region, space.tile_list);
+  const int width = best_width(queue.card(), packer.x, packer.y, p);
+  const TileOrder order = within(queue, all_tiles(packer.x.rows, packer.y.rows, width, p.batch),
+                                 p.d().region, space.tile_list);
   const Schedule schedule = with_best_split({order, packer.x.steps}, cluster_count(queue.card()));
   packer.exchange.tiles = schedule.split_tiles;
   packer.exchange.parts = schedule.parts;
-  constexpr double kMainloopCost = 0.3;
   check_data(queue, p, space.checklist, packer, fp16_requirements(static_cast<int>(p.x().cols)),
-             kMainloopCost);
+             cost);
   switch (width) {
     case kNarrowest: multiply<kNarrowest>(queue, p, space, schedule); break;
     case kWidest: multiply<kWidest>(queue, p, space, schedule); break;

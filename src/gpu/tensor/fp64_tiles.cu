@@ -76,8 +76,8 @@ __device__ void multiply_slabs(double (&sums)[4][4][4], const Slab<T>* x, const 
 }
 
 template <class T>
-__device__ void store(const RowProduct<T>& p, const double (&sums)[4][4][4], int64_t first_row,
-                      int64_t first_column) {
+__device__ void store(const RowProduct<T>& p, const double (&sums)[4][4][4], int item,
+                      int64_t first_row, int64_t first_column) {
 #pragma unroll
   for (int i = 0; i < 8; ++i) {
     const int64_t row = first_row + 8 * i + lane_id() / 4;
@@ -85,7 +85,7 @@ __device__ void store(const RowProduct<T>& p, const double (&sums)[4][4][4], int
     const auto inside = [&](int j) {
       return row < p.d().rows && column(j) < p.d().cols && p.d().region.contains(row, column(j));
     };
-    T* to = p.d().data + row * p.d().row_step;
+    T* to = p.d().item(item).data + row * p.d().row_step;
     T entries[8];
 #pragma unroll
     for (int j = 0; j < 8; ++j) entries[j] = p.reads_output() && inside(j) ? to[column(j)] : 0;
@@ -97,7 +97,8 @@ __device__ void store(const RowProduct<T>& p, const double (&sums)[4][4][4], int
   }
 }
 
-// Calls visit(first row, first column) for this block's share of the cells that are to be computed.
+// Calls visit(item, first row, first column) for this block's share of the cells that are to be
+// computed.
 template <class T, class Visit>
 __device__ void for_each_cell(const View<T>& d, const Verdicts& verdicts, Visit visit) {
   const bool listed = verdicts.totals != nullptr && verdicts.scheme_runs();
@@ -105,7 +106,8 @@ __device__ void for_each_cell(const View<T>& d, const Verdicts& verdicts, Visit 
   for (auto index = static_cast<int>(blockIdx.x); index < count;
        index += static_cast<int>(gridDim.x)) {
     const Position cell = listed ? verdicts.refused_cells[index] : verdicts.cells[index];
-    if (verdicts.cells.meets(d.region, cell)) visit(cell.x * kCellSize, cell.y * kCellSize);
+    if (verdicts.cells.meets(d.region, cell))
+      visit(cell.item, cell.x * kCellSize, cell.y * kCellSize);
   }
 }
 
@@ -119,31 +121,35 @@ __global__ __launch_bounds__(kSpecialisedThreads,
   auto& memory = *reinterpret_cast<Memory<T>*>(shared_memory);
   memory.ring.initialise(kGroupWarps * kWarpSize, kConsumerThreads);
   __syncthreads();
-  await_earlier_kernels();
+  // A scheme's last kernel lets this one start only when the verdicts are in, and it leaves the
+  // refused cells alone. So the two may overlap, as long as this one ends last.
+  if (verdicts.totals == nullptr) await_earlier_kernels();
+  asm volatile("fence.acquire.gpu;" ::: "memory");  // drops what L1 may hold from before
   if (verdicts.totals != nullptr && blockIdx.x == 0 && threadIdx.x == 0) record(entry, verdicts);
   RingPosition<kStages> at;
   const auto fetch = [&](int warp) {
-    for_each_cell(p.d(), verdicts, [&](int64_t row, int64_t column) {
+    for_each_cell(p.d(), verdicts, [&](int item, int64_t row, int64_t column) {
       for (int64_t term = 0; term < p.x().cols; term += kDepth, at.advance()) {
         memory.ring.await_empty(at);
-        memory.x[at.stage][warp].fetch(p.x(), row + warp * kStripRows, term);
-        memory.y[at.stage][warp].fetch(p.y(), column + warp * kStripRows, term);
+        memory.x[at.stage][warp].fetch(p.x().item(item), row + warp * kStripRows, term);
+        memory.y[at.stage][warp].fetch(p.y().item(item), column + warp * kStripRows, term);
         cuda::ptx::cp_async_mbarrier_arrive_noinc(&memory.ring.full[at.stage]);
       }
     });
     asm volatile("cp.async.wait_all;" ::: "memory");
+    await_earlier_kernels();
   };
   const auto compute = [&](int warp) {
     const int x_strip = warp / kStrips * 2;
     const int y_strip = warp % kStrips;
-    for_each_cell(p.d(), verdicts, [&](int64_t row, int64_t column) {
+    for_each_cell(p.d(), verdicts, [&](int item, int64_t row, int64_t column) {
       double sums[4][4][4] = {};
       for (int64_t term = 0; term < p.x().cols; term += kDepth, at.advance()) {
         memory.ring.await_full(at);
         multiply_slabs(sums, memory.x[at.stage] + x_strip, memory.y[at.stage][y_strip]);
         cuda::ptx::mbarrier_arrive(&memory.ring.empty[at.stage]);
       }
-      store(p, sums, row + x_strip * kStripRows, column + y_strip * kStripRows);
+      store(p, sums, item, row + x_strip * kStripRows, column + y_strip * kStripRows);
     });
   };
   specialise_warps<72>(fetch, compute);

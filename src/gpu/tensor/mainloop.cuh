@@ -11,13 +11,15 @@ namespace gm::gpu::tensor {
 constexpr int kWarpRows = kTileRows / kConsumerWarps;
 
 // A Consumer has: kTileWidth, in rows of Y; a WarpBuffer type, for its epilogue; planes(), which
-// is 0 if the scheme is not to run; and operator()(feed, job).
+// is 0 if the scheme is not to run; and operator()(feed, job). It awaits the earlier kernels
+// itself.
 template <class Consumer>
 struct MainloopMemory {
   static constexpr int kXBytes = kTileRows * kStepBytes;
   static constexpr int kYBytes = Consumer::kTileWidth * kStepBytes;
+  static constexpr int kRoom = 227 * 1024 - 128;  // what a block may have, less the barriers
   static constexpr int kStages =
-      (226 * 1024 - kConsumerWarps * sizeof(typename Consumer::WarpBuffer)) / (kXBytes + kYBytes);
+      (kRoom - kConsumerWarps * sizeof(typename Consumer::WarpBuffer)) / (kXBytes + kYBytes);
 
   char x[kStages][kXBytes], y[kStages][kYBytes];
   typename Consumer::WarpBuffer buffers[kConsumerWarps];
@@ -187,7 +189,6 @@ __global__ __launch_bounds__(kSpecialisedThreads,
   __syncthreads();
   cluster_arrive();
   cluster_wait();
-  await_earlier_kernels();
   const int jobs = schedule.jobs(consumer.planes());
   const auto first_job = static_cast<int>(blockIdx.x / kClusterBlocks);
   const auto clusters = static_cast<int>(gridDim.x / kClusterBlocks);
@@ -200,6 +201,7 @@ __global__ __launch_bounds__(kSpecialisedThreads,
       if (index >= clusters) pace.await(index - first_job, schedule.steps);
       produce(memory, next, x, y, job, pace);
     }
+    await_earlier_kernels();  // in case no consumer had rows
     cluster_arrive();
     cluster_wait();
   };

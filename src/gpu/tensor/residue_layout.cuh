@@ -14,9 +14,8 @@ struct Precision {
   Verdicts verdicts;
   std::array<double, Requirements::kMostLevels> largest_norms;
 
-  __device__ int moduli() const {
-    return verdicts.scheme_runs() ? kLeastModuli + verdicts.totals->level : 0;
-  }
+  // Those in use; 0 if the scheme is not to run.
+  __device__ int levels() const { return verdicts.scheme_runs() ? verdicts.totals->level + 1 : 0; }
   __device__ int shift(double norm) const {
     return norm == 0 ? 0 : largest_shift(norm, largest_norms[verdicts.totals->level]);
   }

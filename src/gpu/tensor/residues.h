@@ -1,42 +1,18 @@
 // Exact integer dot products through their remainders modulo coprime bytes (Ozaki scheme II).
 #pragma once
-#include "gpu/tensor/certificate.h"
+#include <utility>
+
+#include "gpu/tensor/moduli.h"
 
 namespace gm::gpu::tensor {
 
-constexpr int kLeastModuli = 14;  // level 0 of the certificate
-constexpr int kMostModuli = kLeastModuli + Requirements::kMostLevels - 1;
-// So many products of two bytes fit an int.
-constexpr int kMostResidueDepth = 32768;
-
-GM_HOST_DEVICE constexpr uint32_t modulus(int index) {
-  constexpr std::array<uint32_t, kMostModuli> kModuli{256, 255, 253, 251, 247, 241, 239, 233,
-                                                      229, 227, 223, 217, 211, 199, 197, 193};
-  return kModuli[index];
-}
-
-GM_HOST_DEVICE constexpr __int128 product_of_moduli(int count) {
-  __int128 product = 1;
-  for (int index = 0; index < count; ++index) product *= modulus(index);
-  return product;
-}
-
-// Rows are scaled to at most this norm. Their dot products then stay clear of half the product of
-// the moduli, and Strassen's sums of two elements fit 64 bits.
-inline double largest_norm(int count) {
-  return std::min(std::sqrt(static_cast<double>(product_of_moduli(count)) / 2), 0x1p62) * kMargin;
-}
-
-// With 14 moduli E is at most 0.67 sqrt(k) / overlap, and on random data about 1.2 / overlap. This
-// overlap keeps the first under k, and the second at 8.
-inline Requirements residue_requirements(int depth) {
-  constexpr double kOverlap = 0.15;
-  Requirements requirements{depth >= kLeastSchemeDepth ? Requirements::kMostLevels : 0, {}};
-  for (int level = 0; level < requirements.levels; ++level) {
-    requirements.overlap[level] = static_cast<float>(kOverlap * largest_norm(kLeastModuli) /
-                                                     largest_norm(kLeastModuli + level));
+// Calls visit(std::integral_constant<int, i>) for each i below kCount.
+template <int kCount, int kIndex = 0, class Visit>
+GM_HOST_DEVICE void for_each_constant(Visit visit) {
+  if constexpr (kIndex < kCount) {
+    visit(std::integral_constant<int, kIndex>{});
+    for_each_constant<kCount, kIndex + 1>(visit);
   }
-  return requirements;
 }
 
 // ---- From an integer to its residues ----
@@ -51,41 +27,26 @@ GM_HOST_DEVICE inline uint32_t add_byte_products(uint32_t a, uint32_t b, uint32_
 #endif
 }
 
-// An integer plus 2^63, so that its bytes are unsigned digits.
-GM_HOST_DEVICE inline uint64_t with_offset(int64_t value) {
-  return static_cast<uint64_t>(value) ^ uint64_t { 1 } << 63;
+// For each byte of a number's word, `factor` times its power of 256, modulo p. Weighted so, the
+// bytes add up to a small number with the same residue as `factor` times the number.
+GM_HOST_DEVICE constexpr uint32_t byte_weights(uint32_t p, int word, uint32_t factor) {
+  uint32_t weights = 0;
+  for (int j = 0; j < 4; ++j)
+    weights |= (uint64_t{1} << 8 * (4 * word + j)) % p * factor % p << 8 * j;
+  return weights;
 }
 
-// Residues in [0, p) of one modulus. The bytes of a number, weighted by powers of 256 modulo p, add
-// up to a small number with the same residue.
+// Residues in [0, p) of one modulus.
 class Reducer {
  public:
   Reducer() = default;
   GM_HOST_DEVICE constexpr explicit Reducer(uint32_t p)
       : p_(static_cast<float>(p)),
         inverse_(static_cast<float>((1 + 0x1p-23) / p)),
-        low_weights_(byte_weights(p, 0)),
-        high_weights_(byte_weights(p, 4)),
-        minus_offset_(p - (uint64_t{1} << 63) % p) {}
+        weights_(byte_weights(p, 0, 1)) {}
 
   GM_HOST_DEVICE uint32_t of_sum(uint32_t sum) const {
-    return of_small(add_byte_products(sum, low_weights_, 0));
-  }
-
-  // Of the integer that was given to with_offset().
-  GM_HOST_DEVICE uint32_t of_integer(uint64_t offset_value) const {
-    const auto low = static_cast<uint32_t>(offset_value);
-    const auto high = static_cast<uint32_t>(offset_value >> 32);
-    if (p_ == 256) return low % 256;
-    return of_small(add_byte_products(high, high_weights_,
-                                      add_byte_products(low, low_weights_, minus_offset_)));
-  }
-
- private:
-  static GM_HOST_DEVICE constexpr uint32_t byte_weights(uint32_t p, int first) {
-    uint32_t weights = 0;
-    for (int j = 0; j < 4; ++j) weights |= (uint64_t{1} << 8 * (first + j)) % p << 8 * j;
-    return weights;
+    return of_small(add_byte_products(sum, weights_, 0));
   }
 
   // For x < 2^21. On the GPU, the bits of x are read as a subnormal float: the float units are
@@ -99,9 +60,75 @@ class Reducer {
 #endif
   }
 
+ private:
   float p_;
   float inverse_;  // never below 1 / p
-  uint32_t low_weights_, high_weights_, minus_offset_;
+  uint32_t weights_;
+};
+
+// Folds `factor` times a signed integer into a number below 2^19 with the same residue.
+template <class Integer>
+class Folder {
+ public:
+  GM_HOST_DEVICE constexpr Folder(uint32_t p, uint32_t factor)
+      : low_weights_(byte_weights(p, 0, factor)),
+        high_weights_(byte_weights(p, 1, factor)),
+        start_(p - kOffset % p * factor % p) {}
+
+  // A sum of folded integers must include each one's start.
+  GM_HOST_DEVICE constexpr uint32_t start() const { return start_; }
+
+  GM_HOST_DEVICE uint32_t add(Integer value, uint32_t sum) const {
+    const uint64_t digits = static_cast<std::make_unsigned_t<Integer>>(value) ^ kOffset;
+    sum = add_byte_products(static_cast<uint32_t>(digits), low_weights_, sum);
+    if constexpr (sizeof(Integer) == sizeof(uint32_t)) return sum;
+    return add_byte_products(static_cast<uint32_t>(digits >> 32), high_weights_, sum);
+  }
+
+ private:
+  // With this added, an integer's bytes are unsigned digits.
+  static constexpr uint64_t kOffset = uint64_t{1} << (8 * sizeof(Integer) - 1);
+
+  uint32_t low_weights_, high_weights_, start_;
+};
+
+template <class Integer>
+class IntegerReducer {
+ public:
+  GM_HOST_DEVICE constexpr explicit IntegerReducer(uint32_t p)
+      : is_byte_(p == 256), reducer_(p), folder_(p, 1) {}
+
+  GM_HOST_DEVICE uint32_t residue(Integer value) const {
+    if (is_byte_) return static_cast<uint8_t>(value);
+    return reducer_.of_small(folder_.add(value, folder_.start()));
+  }
+
+ private:
+  bool is_byte_;
+  Reducer reducer_;
+  Folder<Integer> folder_;
+};
+
+template <class Integer>
+class ComplexReducer {
+ public:
+  GM_HOST_DEVICE constexpr ComplexReducer(uint32_t p, uint32_t root)
+      : reducer_(p),
+        re_(p, 1),
+        im_(p, root),
+        headroom_(round_up(1U << 19, p) + 2 * (p - im_.start())) {}
+
+  // The residues of re + root im, and of re - root im.
+  GM_HOST_DEVICE std::array<uint32_t, 2> images(Integer re, Integer im) const {
+    const uint32_t real = re_.add(re, re_.start() + im_.start());
+    const uint32_t sum = im_.add(im, real);
+    return {reducer_.of_small(sum), reducer_.of_small(2 * real - sum + headroom_)};
+  }
+
+ private:
+  Reducer reducer_;
+  Folder<Integer> re_, im_;
+  uint32_t headroom_;  // keeps the difference positive, and turns the sign of im's start
 };
 
 // ---- From residues back to the integer, by the Chinese remainder theorem ----
@@ -109,38 +136,48 @@ class Reducer {
 // Keeps sums and differences of residues positive.
 constexpr uint32_t kResidueBias = 1024;
 
+constexpr int highest_bit(__int128 number) {
+  int bit = 0;
+  while (number >> bit > 1) ++bit;
+  return bit;
+}
+
 // The integer is the sum of residue times weight, less a multiple of the moduli's product. Weights
-// are cut into parts so short that each part's sum is exact in a double.
-template <int kCount>
+// are cut into limbs so short that each limb's sum is exact in a double.
+//
+// For a complex T it rebuilds the real part from the sums of the two images, which are 2 re, or the
+// imaginary part from their differences, which are 2 s im.
+template <class T, int kCount, bool kImaginary = false>
 class Rebuilder {
  public:
   GM_HOST_DEVICE Rebuilder() {
-    constexpr Parts kStart = minus_bias();
+    constexpr Limbs kStart = minus_bias(std::make_integer_sequence<int, kCount>());
     sums_ = kStart;
   }
 
-  // Takes kResidueBias plus any representative from -3p to 3p, as Strassen's sums are.
+  // Takes kResidueBias plus any representative from -4p to 3p, or to 6p for a complex T, as
+  // Strassen's sums are.
   template <int kIndex>
   GM_HOST_DEVICE void add(uint32_t biased_residue) {
-    constexpr Parts kWeight = cut(weight(kIndex), kWeightScale);
+    constexpr Limbs kWeight = cut(kWeights<kIndex>, kWeightScale);
     const auto subnormal = bit_cast<double>(uint64_t{biased_residue});
-    for (int part = 0; part < kParts; ++part) sums_[part] += subnormal * kWeight[part];
+    for (int limb = 0; limb < kLimbs; ++limb) sums_[limb] += subnormal * kWeight[limb];
   }
 
   // Exact if the integer fits a double, and otherwise rounded once, to first order.
   GM_HOST_DEVICE double value() const {
-    constexpr Parts kProduct = cut(product_of_moduli(kCount), kSumScale);
-    constexpr double kInverse = 1 / (static_cast<double>(product_of_moduli(kCount)) * kSumScale);
+    constexpr Limbs kProduct = cut(kRange, kSumScale);
+    constexpr double kInverse = 1 / (static_cast<double>(kRange) * kSumScale);
     const double wraps = (sums_[0] * kInverse + 0x1.8p52) - 0x1.8p52;
     double high = sums_[0] - wraps * kProduct[0];
     double low = 0;
-    for (int part = 1; part < kParts - 1; ++part) {
-      const double term = sums_[part] - wraps * kProduct[part];
+    for (int limb = 1; limb < kLimbs - 1; ++limb) {
+      const double term = sums_[limb] - wraps * kProduct[limb];
       const double sum = high + term;
       low += term - (sum - high);
       high = sum;
     }
-    return (high + (low + (sums_[kParts - 1] - wraps * kProduct[kParts - 1]))) * (1 / kSumScale);
+    return (high + (low + (sums_[kLimbs - 1] - wraps * kProduct[kLimbs - 1]))) * (1 / kSumScale);
   }
 
  private:
@@ -148,49 +185,47 @@ class Rebuilder {
   // to match is free, and a conversion is not.
   static constexpr double kWeightScale = 0x1p874;
   static constexpr double kSumScale = 0x1p-200;
-  static constexpr int kParts = kCount <= 15 ? 3 : 4;
-  static constexpr int kPartBits = kCount <= 15 ? 39 : 32;
-  using Parts = std::array<double, kParts>;  // the most significant first
+  static constexpr __int128 kRange = Moduli<T>::product(kCount);
+  static constexpr int kWeightBits = highest_bit(kRange);
+  static constexpr int kLimbs = ceil_div(kWeightBits, 39);
+  static constexpr int kLimbBits = ceil_div(kWeightBits, kLimbs);
+  using Limbs = std::array<double, kLimbs>;  // the most significant first
 
-  // 1 modulo its own modulus, 0 modulo the others, and as near to 0 as that allows.
+  // Modulo its own modulus it undoes the images' factor, and modulo the others it is 0. It is as
+  // near to 0 as that allows.
   static GM_HOST_DEVICE constexpr __int128 weight(int index) {
-    const int p = static_cast<int>(modulus(index));
-    const __int128 others = product_of_moduli(kCount) / p;
+    const int p = static_cast<int>(Moduli<T>::at(index));
+    const __int128 others = kRange / p;
+    auto factor = static_cast<int>(others % p) * kParts<T>;
+    if (kImaginary) factor *= static_cast<int>(Moduli<T>::root_of_minus_one(index));
     int inverse = 1;
-    while (others % p * inverse % p != 1) ++inverse;
+    while (factor * inverse % p != 1) ++inverse;
     return others * (2 * inverse > p ? inverse - p : inverse);
   }
+  template <int kIndex>
+  static constexpr __int128 kWeights = weight(kIndex);
 
-  static GM_HOST_DEVICE constexpr Parts cut(__int128 number, double scale) {
-    Parts parts{};
-    for (int part = 0; part < kParts; ++part) {
-      const __int128 unit = __int128{1} << kPartBits * (kParts - 1 - part);
+  static GM_HOST_DEVICE constexpr Limbs cut(__int128 number, double scale) {
+    Limbs limbs{};
+    for (int limb = 0; limb < kLimbs; ++limb) {
+      const __int128 unit = __int128{1} << kLimbBits * (kLimbs - 1 - limb);
       const __int128 nearest = (number + (number < 0 ? -unit : unit) / 2) / unit * unit;
-      parts[part] = static_cast<double>(nearest) * scale;
+      limbs[limb] = static_cast<double>(nearest) * scale;
       number -= nearest;
     }
-    return parts;
+    return limbs;
   }
 
-  static GM_HOST_DEVICE constexpr Parts minus_bias() {
-    Parts sums{};
-    for (int index = 0; index < kCount; ++index) {
-      const Parts parts = cut(weight(index), kSumScale);
-      for (int part = 0; part < kParts; ++part) sums[part] -= kResidueBias * parts[part];
+  template <int... kIndex>
+  static GM_HOST_DEVICE constexpr Limbs minus_bias(std::integer_sequence<int, kIndex...> /*all*/) {
+    Limbs sums{};
+    for (const Limbs& limbs : {cut(kWeights<kIndex>, kSumScale)...}) {
+      for (int limb = 0; limb < kLimbs; ++limb) sums[limb] -= kResidueBias * limbs[limb];
     }
     return sums;
   }
 
-  Parts sums_;
+  Limbs sums_;
 };
-
-// Calls visit(std::integral_constant<int, i>) for each i below kCount.
-template <int kCount, int kIndex = 0, class Visit>
-GM_HOST_DEVICE void for_each_constant(Visit visit) {
-  if constexpr (kIndex < kCount) {
-    visit(std::integral_constant<int, kIndex>{});
-    for_each_constant<kCount, kIndex + 1>(visit);
-  }
-}
 
 }  // namespace gm::gpu::tensor

@@ -27,7 +27,7 @@ struct Schedule {
     return planes == 0 ? 0 : planes * tiles() + split_tiles * (parts - 1);
   }
 
-  // Only a schedule of one plane may have split tiles.
+  // Only a schedule of one plane may have split tiles, or a batch. Its items then count as planes.
   GM_HOST_DEVICE Job job(int index) const {
     const int whole = tiles() - split_tiles;
     const bool split = split_tiles > 0 && index >= whole;
@@ -35,13 +35,14 @@ struct Schedule {
     const int part = split ? (index - whole) / split_tiles : 0;
     const int tile = split ? whole + split_tile : index % tiles();
     const Position at = order[tile];
-    if (!split) return {index / tiles(), at.x, at.y, 0, steps, -1, 0};
-    return {0, at.x, at.y, steps * part / parts, steps * (part + 1) / parts, split_tile, part};
+    if (!split) return {index / tiles() + at.item, at.x, at.y, 0, steps, -1, 0};
+    return {at.item,    at.x, at.y, steps * part / parts, steps * (part + 1) / parts,
+            split_tile, part};
   }
 };
 
-inline TileOrder all_tiles(int x_rows, int y_rows, int tile_width) {
-  return TileOrder::of_all(x_rows, y_rows, kClusterRows, tile_width, 8);
+inline TileOrder all_tiles(int x_rows, int y_rows, int tile_width, int64_t items = 1) {
+  return TileOrder::of_all(x_rows, y_rows, kClusterRows, tile_width, 8, items);
 }
 
 // In units of one step of one tile.

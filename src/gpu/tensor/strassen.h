@@ -15,13 +15,19 @@ struct Factor {
   int first, sign, second;
 };
 
+// The products that make a block of the result. The fourth is subtracted, and the others added.
+using Terms = std::array<int, 4>;
+constexpr int kNoTerm = -1;
+
 struct Direct {
   static constexpr int kCuts = 1;
   static constexpr int kProducts = 1;
   static GM_HOST_DEVICE constexpr Factor factor(Side /*side*/, int /*product*/) {
     return {0, 0, 0};
   }
-  static GM_HOST_DEVICE constexpr int sign(int /*block*/, int /*product*/) { return 1; }
+  static GM_HOST_DEVICE constexpr Terms terms(int /*block*/) {
+    return {0, kNoTerm, kNoTerm, kNoTerm};
+  }
 };
 
 // Seven products of half the size in place of eight.
@@ -42,13 +48,10 @@ struct Strassen {
     }
   }
 
-  // Of a product in a block of the result.
-  static GM_HOST_DEVICE constexpr int sign(int block, int product) {
-    constexpr std::array<std::array<int, kProducts>, 4> kSigns{{{1, 0, 0, 1, -1, 0, 1},
-                                                                {0, 0, 1, 0, 1, 0, 0},
-                                                                {0, 1, 0, 1, 0, 0, 0},
-                                                                {1, -1, 1, 0, 0, 1, 0}}};
-    return kSigns[block][product];
+  static GM_HOST_DEVICE constexpr Terms terms(int block) {
+    if (block == 0) return {0, 3, 6, 4};
+    if (block == 3) return {0, 2, 5, 1};
+    return block == 1 ? Terms{2, 4, kNoTerm, kNoTerm} : Terms{1, 3, kNoTerm, kNoTerm};
   }
 };
 

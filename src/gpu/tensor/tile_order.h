@@ -9,6 +9,7 @@ namespace gm::gpu::tensor {
 
 struct Position {
   int x, y;
+  int item = 0;  // of a batch
 };
 
 // Tiles run in bands, to and fro, so that those running at once form a square and share their
@@ -17,22 +18,26 @@ struct TileOrder {
   int height, width;  // of a tile
   int x_tiles, y_tiles;
   int band;                   // in tiles: about the square root of the number that run at once
-  int count;                  // fewer than all, if D is a triangle
+  int count;                  // in all items; fewer than all, if D is a triangle
   const int* list = nullptr;  // of those, in GPU memory
 
-  static TileOrder of_all(int64_t rows, int64_t columns, int height, int width, int band) {
+  static TileOrder of_all(int64_t rows, int64_t columns, int height, int width, int band,
+                          int64_t items) {
     const auto x_tiles = static_cast<int>(ceil_div<int64_t>(rows, height));
     const auto y_tiles = static_cast<int>(ceil_div<int64_t>(columns, width));
-    return {height, width, x_tiles, y_tiles, band, x_tiles * y_tiles};
+    return {height, width, x_tiles, y_tiles, band, x_tiles * y_tiles * static_cast<int>(items)};
   }
 
   GM_HOST_DEVICE Position operator[](int index) const {
     if (list != nullptr) index = list[index];
+    const int item = index / (x_tiles * y_tiles);
+    index -= item * x_tiles * y_tiles;
     const int bands_before = index / (band * y_tiles);
     const int within = index % (band * y_tiles);
     const int tiles_down = std::min(band, x_tiles - bands_before * band);
     const int y = within / tiles_down;
-    return {bands_before * band + within % tiles_down, bands_before % 2 == 0 ? y : y_tiles - 1 - y};
+    return {bands_before * band + within % tiles_down, bands_before % 2 == 0 ? y : y_tiles - 1 - y,
+            item};
   }
 
   GM_HOST_DEVICE bool meets(const Region& region, Position tile) const {

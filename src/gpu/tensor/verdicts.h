@@ -15,31 +15,34 @@ namespace gm::gpu::tensor {
 template <class T>
 struct RowProduct : Operands<T> {
   explicit RowProduct(const Product<T>& p)
-      : Operands<T>{p.alpha, p.b.transposed(), p.a, p.beta, p.c.transposed()} {}
+      : Operands<T>{p.alpha, p.b.transposed(), p.a, p.beta, p.c.transposed(), p.batch} {}
   GM_HOST_DEVICE const View<const T>& x() const { return this->a; }
   GM_HOST_DEVICE const View<const T>& y() const { return this->b; }
   GM_HOST_DEVICE const View<T>& d() const { return this->c; }
   // Whether X is Y, as in syrk. Then its rows are surveyed and packed once.
   bool is_gram() const {
     return x().data == y().data && x().rows == y().rows && x().row_step == y().row_step &&
-           x().col_step == y().col_step;
+           x().col_step == y().col_step && x().batch_step == y().batch_step;
   }
-  Extents extents() const { return {x().rows, y().rows, x().cols}; }
+  Extents extents() const { return {x().rows, y().rows, x().cols, this->batch}; }
 };
 
 // D is judged in square cells. A scheme computes a cell only if all its entries are certified.
 constexpr int kCellSize = 128;
 
 inline TileOrder all_cells(const Extents& extents) {
-  return TileOrder::of_all(extents.x, extents.y, kCellSize, kCellSize, 12);
+  return TileOrder::of_all(extents.x, extents.y, kCellSize, kCellSize, 12, extents.items);
 }
 
-// What the second bound needs to know about an operand's rows, and the first about its strips.
+// What the second bound needs to know about an operand's rows, and the first about its strips. The
+// items of a batch follow each other, and each has a plane of magnitudes.
 struct Evidence {
   float* cosines;  // the least in each strip
   float* weights;
   Packed magnitudes;
   int pieces;  // of each row of magnitudes
+
+  GM_HOST_DEVICE int first_row(int item) const { return item * magnitudes.rows; }
 };
 
 struct Verdicts {
@@ -56,11 +59,11 @@ struct Verdicts {
 
   GM_HOST_DEVICE bool scheme_runs() const { return totals->refused <= most_refused; }
   GM_HOST_DEVICE bool& refusal_of(Position cell) const {
-    return is_refused[cell.x * cells.y_tiles + cell.y];
+    return is_refused[(cell.item * cells.x_tiles + cell.x) * cells.y_tiles + cell.y];
   }
   // For an entry in D's region.
-  GM_HOST_DEVICE bool refuses(int x_row, int y_row) const {
-    return refusal_of({x_row / kCellSize, y_row / kCellSize});
+  GM_HOST_DEVICE bool refuses(int x_row, int y_row, int item = 0) const {
+    return refusal_of({x_row / kCellSize, y_row / kCellSize, item});
   }
 };
 
@@ -77,8 +80,8 @@ struct Checklist {
   int* cell_list;
 
   Checklist(Arena& arena, const Extents& extents)
-      : x(take_rows(arena, extents.x, extents.depth)),
-        y(take_rows(arena, extents.y, extents.depth)),
+      : x(take_rows(arena, extents.x, extents)),
+        y(take_rows(arena, extents.y, extents)),
         verdicts{all_cells(extents)},
         cell_list(arena.take<int>(verdicts.cells.count)) {
     verdicts.totals = arena.take<Verdicts::Totals>(1);
@@ -87,18 +90,21 @@ struct Checklist {
   }
 
  private:
-  static Rows take_rows(Arena& arena, int64_t count, int64_t depth) {
+  static Rows take_rows(Arena& arena, int64_t count, const Extents& extents) {
+    const auto depth = static_cast<int>(extents.depth);
+    const auto items = static_cast<int>(extents.items);
     constexpr int kSlabDepth = 128 / sizeof(T);
     const int rows = round_up(static_cast<int>(count), kStripRows);
-    const int stride = sample_stride(static_cast<int>(depth));
-    const int pieces =
-        ceil_div(static_cast<int>(depth), kSlabDepth * stride) * kSlabDepth / kPieceBytes;
+    const int stride = sample_stride(depth);
+    const int pieces = ceil_div(depth, kSlabDepth * stride) * kSlabDepth / kPieceBytes;
     // A smaller block of the same product may sample more of its k, and must fit the same scratch.
-    const int room = std::max(pieces, std::min(static_cast<int>(depth), 1024) / kPieceBytes);
-    Packed magnitudes = take_planes(arena, 1, rows, ceil_div(room, kStepPieces));
+    const int room = std::max(pieces, std::min(depth, 1024) / kPieceBytes);
+    Packed magnitudes = take_planes(arena, items, rows, ceil_div(room, kStepPieces));
     magnitudes.steps = ceil_div(pieces, kStepPieces);
-    return {arena.take<T>(rows),
-            {arena.take<float>(rows / kStripRows), arena.take<float>(rows), magnitudes, pieces}};
+    const int all_rows = items * rows;
+    return {arena.take<T>(all_rows),
+            {arena.take<float>(all_rows / kStripRows), arena.take<float>(all_rows), magnitudes,
+             pieces}};
   }
 };
 

@@ -1,0 +1,80 @@
+// What only the tensor-core schemes do: batches in one launch, panels, and scales set early.
+#include <cmath>
+
+#include "support/case.h"
+#include "support/large.h"
+
+namespace gm::test {
+namespace {
+
+template <class T, class Check>
+void on_each_scheme(Check check) {
+  require_hopper();
+  Failures failures;
+  for (const std::string& kernel : schemes_for<T>()) {
+    failures.attempt([&] {
+      const Option option("kernel", kernel);
+      check();
+      CHECK_EQUAL(last_kernel(), kernel);
+    });
+  }
+  failures.check_none();
+}
+
+TEST_ALL_TYPES(each_product_of_a_batch_has_its_own_verdicts) {
+  Case call{Routine::kBatch, kTypeOf<T>, 150, 270,        70,         14,
+            kColumns,        kC,         kN,  {0.7, 0.2}, {-1.3, 0.4}};
+  call.in(Memory::kDevice);
+  call.a.gap = call.b.padding = call.c.gap = 3;
+  call.flaw = Flaw::kNan;  // in the first product alone
+  on_each_scheme<T>([&] {
+    for (const char* cap : {"", sizeof(T) == 16 ? "20M" : "14M"}) {
+      const Option scratch("scratch", cap);
+      call.b.shared = *cap != '\0';
+      check_against_openblas(call);
+      const gm_certificate certificate = last_certificate();
+      CHECK(certificate.refused > 0 && certificate.refused <= certificate.tiles / call.batch,
+            certificate.refused, " of ", certificate.tiles);
+    }
+  });
+}
+
+TEST_ALL_TYPES(a_tall_product_runs_in_many_panels) {
+  Case call{Routine::kGemm, kTypeOf<T>, 25000, 40, 70, 1, kColumns, kN, kC, 0.7, -1.3};
+  call.in(Memory::kDevice).flaw = Flaw::kOneTerm;
+  on_each_scheme<T>([&] { check_against_openblas(call); });
+}
+
+// A row is scaled by its first terms, and again if the later ones are unlike them.
+TEST_ALL_TYPES(rows_may_grow_or_shrink_after_their_first_terms) {
+  constexpr int64_t kRows = 64;
+  constexpr int64_t kDepth = 9000;
+  require_hopper();
+  LargeProduct<T> product(Memory::kDevice, kRows, kRows, kDepth);
+  product.fill(Family::kNormal);
+  const std::vector<T> normal = product.a();
+  for (const int growth : {-60, -3, 1, 2, 3, 4, 5, 6, 8, 60}) {
+    const Doing doing("later terms of one row times 2^", growth);
+    std::vector<T> a = normal;
+    for (int64_t l = kDepth / 3; l < kDepth; ++l)
+      a[37 + l * kRows] *= T(std::ldexp(Real<T>(1), growth));
+    product.set(a, normal);
+    const auto exact = product.reference(harness::kAllEntries);
+    on_each_scheme<T>([&] {
+      product.run();
+      CHECK(last_certificate().refused == 0);
+      CHECK(product.error(exact) <= kErrorOnNormalData, "E = ", product.error(exact));
+    });
+  }
+}
+
+TEST_EACH_TYPE(a_complex_product_without_scratch_does_not_name_a_scheme) {
+  require_hopper();
+  const Option kernel("kernel", schemes_for<Complex<T>>().front());
+  const Option scratch("scratch", "1M");  // enough for real copies of the operands, and no more
+  check_against_openblas(Case{Routine::kGemm, kTypeOf<Complex<T>>, 40, 40, 64}.in(Memory::kDevice));
+  CHECK(!is_scheme(last_kernel()), gm_last_route());
+}
+
+}  // namespace
+}  // namespace gm::test
