@@ -9,8 +9,9 @@ inline Gate fork_gate;
 // While one lives, a fork on another thread waits. They must not nest, nor wait for the GPU.
 class NoFork : Inside {
  public:
-  // It first waits until fewer than `seats` others live.
-  explicit NoFork(uint32_t seats = Gate::kAnyNumber) : Inside(fork_gate) { fork_gate.enter(seats); }
+  explicit NoFork(Gate::Ticket ticket = Gate::kStanding) : Inside(fork_gate, ticket) {
+    fork_gate.enter(ticket);
+  }
 };
 
 // Spans the loading of a library that has fork handlers; later forks do their waiting before they

@@ -19,8 +19,8 @@ void wait_until(Condition holds) {
 
 }  // namespace
 
-void Gate::wait_to_enter(uint32_t seats) {
-  wait_until([&] { return try_enter(seats); });
+void Gate::wait_to_enter(Ticket ticket) {
+  wait_until([&] { return try_enter(ticket); });
 }
 
 void Gate::close(std::chrono::seconds patience) {

@@ -15,20 +15,29 @@ inline constexpr std::chrono::seconds kPatienceAtExit{5};
 // Passing costs one locked instruction each way. Waiting is rare, so it sleeps and looks again.
 class Gate {
  public:
-  static constexpr uint32_t kAnyNumber = 1U << 31;
+  // A thread goes inside on these terms. Only those that take a seat count against the seats.
+  struct Ticket {
+    uint32_t weight, limit;
+  };
+  static constexpr uint32_t kSeat = 1U << 24, kClosed = 1U << 31;
+  static constexpr Ticket kStanding{1, kClosed};
+  static constexpr Ticket one_of(uint32_t seats) { return {kSeat, seats * kSeat}; }
 
-  // Fails if so many threads are inside already, or if another thread has closed the gate.
-  bool try_enter(uint32_t seats = kAnyNumber) {
+  // Fails if the seats are taken, or if another thread has closed the gate.
+  bool try_enter(Ticket ticket = kStanding) {
     uint32_t word = word_.load(std::memory_order_relaxed);
-    while (word < seats || is_closed_by_this_thread()) {
-      if (word_.compare_exchange_weak(word, word + 1, std::memory_order_acquire)) return true;
+    while (word < ticket.limit || is_closed_by_this_thread()) {
+      if (word_.compare_exchange_weak(word, word + ticket.weight, std::memory_order_acquire))
+        return true;
     }
     return false;
   }
-  void enter(uint32_t seats = kAnyNumber) {
-    if (!try_enter(seats)) wait_to_enter(seats);
+  void enter(Ticket ticket) {
+    if (!try_enter(ticket)) wait_to_enter(ticket);
   }
-  void leave() { word_.fetch_sub(1, std::memory_order_release); }
+  void leave(Ticket ticket = kStanding) {
+    word_.fetch_sub(ticket.weight, std::memory_order_release);
+  }
 
   // Keeps other threads out, and waits for those that are inside.
   void close(std::chrono::seconds patience);
@@ -39,24 +48,24 @@ class Gate {
   bool is_closed_by_this_thread() const;
 
  private:
-  static constexpr uint32_t kClosed = kAnyNumber;
+  void wait_to_enter(Ticket ticket);
 
-  void wait_to_enter(uint32_t seats);
-
-  std::atomic<uint32_t> word_{0};  // the threads inside, plus kClosed
+  std::atomic<uint32_t> word_{0};  // the weights of the threads inside, plus kClosed
   std::atomic<pthread_t> closer_{};
 };
 
 // Leaves, at the end of its scope, a gate that has been entered.
 class Inside {
  public:
-  explicit Inside(Gate& gate) : gate_(gate) {}
-  ~Inside() { gate_.leave(); }
+  explicit Inside(Gate& gate, Gate::Ticket ticket = Gate::kStanding)
+      : gate_(gate), ticket_(ticket) {}
+  ~Inside() { gate_.leave(ticket_); }
   Inside(const Inside&) = delete;
   Inside& operator=(const Inside&) = delete;
 
  private:
   Gate& gate_;
+  Gate::Ticket ticket_;
 };
 
 }  // namespace gm

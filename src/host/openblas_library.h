@@ -26,7 +26,7 @@ class Admission {
 
  private:
   static constexpr uint32_t kSeats = 24;
-  NoFork no_fork_{kSeats};
+  NoFork no_fork_{Gate::one_of(kSeats)};
 };
 
 }  // namespace gm::host
