@@ -46,7 +46,7 @@ Residence residence_of(const Operands<T>& p) {
 template <class Problem>
 class Call {
  public:
-  explicit Call(const Problem& p) : p_(p), shape_(shape_of(p)), residence_(residence_of(p)) {
+  Call(ThreadState& thread, const Problem& p) : thread_(thread), p_(p), shape_(shape_of(p)), residence_(residence_of(p)) {
     // Ordinary memory has no ties to the stream, and a small call on it must not start CUDA. So it
     // is routed for an assumed GPU first.
     if (residence_.all(Memory::kOrdinary)) {
@@ -54,7 +54,7 @@ class Call {
       if (!runs_on_gpu(route_.kernel)) return;
     }
     try {
-      queue_.emplace(this_thread.stream, residence_.device, options_.scratch);
+      queue_.emplace(thread_.stream, residence_.device, options_.scratch);
     } catch (const Failure&) {
       if (!host_may_take_over()) throw;
       const char* reason = gpu::why_no_gpu();
@@ -78,7 +78,7 @@ class Call {
 
  private:
   bool capturing() const {
-    return queue_ ? queue_->capturing() : gpu::is_capturing(this_thread.stream);
+    return queue_ ? queue_->capturing() : gpu::is_capturing(thread_.stream);
   }
   bool host_may_take_over() const {
     return caller_takes_host_work() ||
@@ -86,12 +86,12 @@ class Call {
   }
   // The kernel option can still force one of the library's own host kernels.
   bool caller_takes_host_work() const {
-    return this_thread.declines_host_work && !residence_.any(Memory::kDevice) &&
+    return thread_.declines_host_work && !residence_.any(Memory::kDevice) &&
            (!options_.kernel || runs_on_gpu(*options_.kernel));
   }
   void decline() const {
-    this_thread.route = "host declined";
-    this_thread.why_declined = route_.reason;
+    thread_.route = "host declined";
+    thread_.why_declined = route_.reason;
   }
 
   void check_capturable() const {
@@ -132,9 +132,9 @@ class Call {
       if (const char* reason = host::why_openblas_is_avoided())
         route_ = {Kernel::kHostLoop, reason};
     }
-    this_thread.route = route_name(route_.kernel);
-    this_thread.receipt = outcome.receipt;
-    if (residence_.device >= 0) this_thread.device = residence_.device;
+    thread_.route = route_name(route_.kernel);
+    thread_.receipt = outcome.receipt;
+    if (residence_.device >= 0) thread_.device = residence_.device;
   }
 
   void compute_and_verify() {
@@ -143,7 +143,7 @@ class Call {
     const Problem& on_host = mirror ? mirror->problem() : p_;
     const host::Verifier<Problem> verifier(on_host);
     compute();
-    if (this_thread.why_declined != nullptr) return;
+    if (thread_.why_declined != nullptr) return;
     if (mirror && residence_.c == Memory::kDevice) mirror->fetch_output();
     verifier.check(on_host.c.as_const(), p_.c);
   }
@@ -157,9 +157,10 @@ class Call {
                  " batch=%" PRId64 " a=%s b=%s c=%s -> %s (%s)\n",
                  routine, shape_.a_column_major ? 'N' : 'T', shape_.b_column_major ? 'N' : 'T',
                  shape_.m, shape_.n, shape_.k, shape_.batch, name(residence_.a), name(residence_.b),
-                 name(residence_.c), this_thread.route, route_.reason);
+                 name(residence_.c), thread_.route, route_.reason);
   }
 
+  ThreadState& thread_;
   const Problem& p_;
   const Options options_ = current_options();
   const Shape shape_;
@@ -169,8 +170,8 @@ class Call {
 };
 
 template <class Problem>
-[[gnu::noinline]] void route_and_run(const char* routine, const Problem& p) {
-  Call<Problem>(p).run(routine);
+[[gnu::noinline]] void route_and_run(ThreadState& thread, const char* routine, const Problem& p) {
+  Call<Problem>(thread, p).run(routine);
 }
 
 // Routing takes longer than a tiny product, so it is skipped where it could have only one outcome.
@@ -194,7 +195,7 @@ void dispatch(ThreadState& thread, const char* routine, const Problem& p) {
       return;
     }
   }
-  route_and_run(routine, p);
+  route_and_run(thread, routine, p);
 }
 
 #define GM_INSTANTIATE(Problem) template void dispatch(ThreadState&, const char*, const Problem&);

@@ -32,8 +32,8 @@ std::atomic<bool> forked_after_start{false};
 
 bool is_forked_child() { return forked_after_start || forked_while_loading; }
 
-// The runtime registers its exit handlers as the library is loaded, next to this one. Once they
-// have run, a call of it may crash.
+// The runtime registers its exit handlers as the library is loaded, next to this one. They
+// unload the kernels.
 std::atomic<bool> runtime_is_gone{false};
 [[gnu::constructor]] void watch_for_exit() {
   std::atexit([] { runtime_is_gone = true; });
@@ -119,7 +119,9 @@ Location require_ordinary(const void* pointer, const char* why) {
 }  // namespace
 
 const Driver* loaded_driver() {
-  return driver_is_loaded() && !is_forked_child() ? found_driver.load() : nullptr;
+  if (is_forked_child()) return nullptr;
+  if (const Driver* driver = found_driver) return driver;
+  return driver_is_loaded() ? found_driver.load() : nullptr;
 }
 
 bool driver_is_loaded() {
@@ -152,6 +154,8 @@ Location locate(const void* pointer) {
   if (is_forked_child()) return require_ordinary(pointer, kForked);
   const Driver* driver = loaded_driver();
   if (driver == nullptr) return {Memory::kOrdinary, -1};
+  // The runtime's context went with it, and the driver takes that one's memory for ordinary.
+  if (runtime_is_gone) return require_ordinary(pointer, kShutDown);
   unsigned type = 0;
   unsigned managed = 0;
   int device = -1;
