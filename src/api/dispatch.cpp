@@ -6,7 +6,6 @@
 #include "core/placement.h"
 #include "core/route.h"
 #include "host/host.h"
-#include "host/openblas.h"
 #include "host/openblas_library.h"
 #include "host/verifier.h"
 #include "staging/host_mirror.h"
@@ -46,7 +45,8 @@ Residence residence_of(const Operands<T>& p) {
 template <class Problem>
 class Call {
  public:
-  Call(ThreadState& thread, const Problem& p) : thread_(thread), p_(p), shape_(shape_of(p)), residence_(residence_of(p)) {
+  Call(ThreadState& thread, const Problem& p)
+      : thread_(thread), p_(p), shape_(shape_of(p)), residence_(residence_of(p)) {
     // Ordinary memory has no ties to the stream, and a small call on it must not start CUDA. So it
     // is routed for an assumed GPU first.
     if (residence_.all(Memory::kOrdinary)) {
@@ -174,12 +174,12 @@ template <class Problem>
   Call<Problem>(thread, p).run(routine);
 }
 
-// Routing takes longer than a tiny product, so it is skipped where it could have only one outcome.
+// Routing takes longer than a small product, so it is skipped where its outcome is certain.
 template <class T>
-bool is_sure_to_run_in_openblas(const ThreadState& thread, const Product<T>& p) {
-  constexpr int64_t kTiny = 128;
-  static_assert(8.0 * kTiny * kTiny * kTiny <= kSmallFlops);
-  if ((p.m() | p.n() | p.k()) >= kTiny || p.batch > 1 || thread.declines_host_work) return false;
+bool is_sure_to_stay_on_host(const ThreadState& thread, const Product<T>& p) {
+  constexpr int64_t kLimit = 128;
+  static_assert(8.0 * kLimit * kLimit * kLimit <= kSmallFlops);
+  if ((p.m() | p.n() | p.k()) >= kLimit || p.batch > 1 || thread.declines_host_work) return false;
   return !options_steer_or_watch() && host::why_openblas_is_avoided() == nullptr &&
          !gpu::driver_is_loaded();
 }
@@ -189,9 +189,11 @@ bool is_sure_to_run_in_openblas(const ThreadState& thread, const Product<T>& p) 
 template <class Problem>
 void dispatch(ThreadState& thread, const char* routine, const Problem& p) {
   if constexpr (std::is_same_v<Problem, Product<typename Problem::Element>>) {
-    if (is_sure_to_run_in_openblas(thread, p)) {
-      host::openblas_multiply(p);
-      thread.route = route_name(Kernel::kOpenBlas);
+    if (is_sure_to_stay_on_host(thread, p)) {
+      const bool tiny = !kIsComplex<typename Problem::Element> && is_tiny(p.m(), p.n(), p.k());
+      const Kernel kernel = tiny ? Kernel::kHostLoop : Kernel::kOpenBlas;
+      host::run(kernel, p);
+      thread.route = route_name(kernel);
       return;
     }
   }

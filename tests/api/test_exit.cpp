@@ -77,9 +77,9 @@ TEST(a_handler_may_wait_for_another_threads_call) {
 // The product faults inside OpenBLAS, so the call that exit() would wait for never ends.
 CHILD(exit_in_a_signal_handler) {
   std::signal(SIGSEGV, [](int /*number*/) { std::exit(0); });  // NOLINT(bugprone-signal-handler)
-  float c = 0;
+  std::vector<float> c(8 * 8);
   const auto* unmapped = reinterpret_cast<const float*>(sizeof(float));
-  square_product(1, unmapped, unmapped, &c);
+  square_product(8, unmapped, unmapped, c.data());
   FAIL("the product did not fault");
 }
 

@@ -112,6 +112,33 @@ TEST(an_option_replaces_its_variable) {
   run_child("replace_a_bad_variable", {"GPUMAT_BACKEND=bad"});
 }
 
+// Without CUDA and options, small products skip the routing.
+CHILD(compare_routes_of_small_products) {
+  const auto routes = [] {
+    std::string all;
+    const std::vector<Complex<float>> in(200 * 200, 1);
+    std::vector<Complex<float>> out(in.size());
+    for (const int64_t m : {1, 4, 5, 64, 65, 127, 128}) {
+      for (const int64_t k : {1, 4, 8, 9, 127}) {
+        for (const int64_t n : {int64_t{1}, m}) {
+          CHECK_SUCCESS(gemm<float>(kColumns, kN, kN, m, n, k, 1, &in[0].re, m, &in[0].re, k, 0,
+                                    &out[0].re, m));
+          all += last_kernel() + " ";
+          CHECK_SUCCESS(gemm<Complex<float>>(kColumns, kN, kN, m, n, k, 1, in.data(), m, in.data(),
+                                             k, 0, out.data(), m));
+          all += last_kernel() + " ";
+        }
+      }
+    }
+    return all;
+  };
+  const std::string unrouted = routes();
+  const Option backend("backend", "auto");
+  CHECK_EQUAL(routes(), unrouted);
+}
+
+TEST(naming_the_default_backend_changes_no_route) { run_child("compare_routes_of_small_products"); }
+
 CHILD(one_call) { CHECK_SUCCESS(small_product()); }
 
 TEST(the_log_has_one_line_for_a_call_and_only_if_asked) {
