@@ -192,6 +192,18 @@ TEST_ON_EVERY_ROUTE(alpha_is_applied_to_sums_and_not_to_inputs) {
   }
 }
 
+TEST_ON_EVERY_ROUTE(an_imaginary_alpha_is_applied_to_sums_too) {
+  using Z = Complex<T>;
+  constexpr int64_t kSize = 70;
+  constexpr T kTiny = 3 * std::numeric_limits<T>::denorm_min();
+  const Array<Z> a(nearest_memory(), kSize * kSize, Z(kTiny));
+  const Array<Z> b(nearest_memory(), kSize * kSize, Z(0x1p60));
+  const Array<Z> c(nearest_memory(), kSize * kSize, kPoison<Z>);
+  CHECK_SUCCESS(gemm<Z>(kColumns, kN, kN, kSize, kSize, kSize, Z(0, 0.5), a.data(), kSize, b.data(),
+                        kSize, 0, c.data(), kSize));
+  c.check_all(Z(0, kSize * T(0x1p59) * kTiny));
+}
+
 TEST_ON_EVERY_ROUTE(one_scale_for_a_row_loses_no_term) {
   const T large = std::ldexp(T(1), 80);
   Example<T> example(kSizes[0]);

@@ -62,7 +62,7 @@ expect 'each module keeps its own' 0 'first nT right second nT right first nT ri
 expect 'a preloaded BLAS comes first' 0 'second nT right *host dgemm 1 calls*' \
   env LD_PRELOAD="$work/second-blas.so" "${report[@]}" ./loader 4 ./first.so
 expect "a module with none gets the system's" 0 right "${run[@]}" ./loader 4 ./unlinked.so
-expect 'a name that no BLAS has' 0 'right *host dgemm 1 calls * openblas' "${report[@]}" ./loader 4 ./orphan.so
+expect 'a name that no BLAS has' 0 'right *host dgemm 1 calls * openblas' "${report[@]}" ./loader 8 ./orphan.so
 expect 'two copies of the drop-in' 0 'first nT right' "${run[@]}" 'with space/bin/gpumat' run ./loader 4 ./first.so
 expect 'a system without OpenBLAS' 0 'wheel nT right' env LD_LIBRARY_PATH=broken "${run[@]}" ./loader 1000 ./wheel.so
 expect 'no BLAS at all' 134 '*libopenblas*there is no other BLAS to call' \

@@ -42,8 +42,23 @@ GM_HOST_DEVICE ComplexRows<R> complex_rows(const View<const R>& real, int rows_e
   return rows;
 }
 
-// Queues copies of A and B in `scratch`, and returns their product. Its beta must be real.
+// Queues copies of A and B in `scratch`, and returns their product. Its scalars must be real.
 template <class R>
 Product<R> embed(const Queue& queue, const Product<Complex<R>>& p, void* scratch);
+
+// Other scalars are applied to sums that have been left in scratch. Putting alpha into the copy of
+// A would save that pass, but spoil elements at either end of the range.
+template <class T>
+bool has_real_scalars(const Product<T>& p) {
+  return imaginary_part(p.alpha) == 0 && imaginary_part(p.beta) == 0;
+}
+template <class T>
+int64_t sums_bytes(const Product<T>& p, const Extents& extents) {
+  const int64_t bytes = extents.x * extents.y * extents.items * sizeof(T);
+  return has_real_scalars(p) ? 0 : round_up<int64_t>(bytes, 1024);
+}
+// Queues C = alpha sums + beta C.
+template <class R>
+void apply_scalars(const Queue& queue, const Product<Complex<R>>& p, const View<Complex<R>>& sums);
 
 }  // namespace gm::gpu::tensor

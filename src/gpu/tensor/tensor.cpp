@@ -62,11 +62,13 @@ void clear_imaginary_diagonal(Queue& queue, const Product<T>& p) {
 
 // Calls visit() on a product, or on a real one in its place, whose operands it copies to `scratch`.
 template <class T, class Visit>
-void as_real(Queue& queue, Product<T> p, void* scratch, Visit visit) {
+void as_real(Queue& queue, const Product<T>& p, void* scratch, Visit visit) {
   if constexpr (kIsComplex<T>) {
-    if (p.beta.im != 0) {
-      scale(queue, Scale<T>{{T(0), {}, {}, p.beta, p.c, p.batch}});
-      p.beta = 1;
+    if (!has_real_scalars(p)) {
+      const View<T> sums{static_cast<T*>(scratch), p.m(), p.n(), 1, p.m(), p.c.size(), p.c.region};
+      void* rest = static_cast<char*>(scratch) + sums_bytes(p, {p.n(), p.m(), p.k(), p.batch});
+      visit(RowProduct(embed(queue, Product<T>{{T(1), p.a, p.b, T(0), sums, p.batch}}, rest)));
+      return apply_scalars(queue, p, sums);
     }
     visit(RowProduct(embed(queue, p, scratch)));
     if (p.c.region.real_diagonal) clear_imaginary_diagonal(queue, p);
@@ -83,7 +85,7 @@ bool run_in_blocks(Queue& queue, const Product<T>& p, int64_t most_real_depth, i
                    BytesFor bytes_for, Accept accept, Visit visit) {
   for (int64_t budget = queue.scratch_left();;) {
     const auto all_bytes = [&](const Extents& extents) {
-      const int64_t copies = embedding_bytes<T>(extents);
+      const int64_t copies = embedding_bytes<T>(extents) + sums_bytes(p, extents);
       return copies + bytes_for(embedded<T>(extents), budget - copies);
     };
     const std::optional<Extents> block =
@@ -91,7 +93,7 @@ bool run_in_blocks(Queue& queue, const Product<T>& p, int64_t most_real_depth, i
                     [&](const Extents& extents) { return all_bytes(extents) <= budget; });
     if (!block || !accept(*block)) return false;
     const int64_t bytes = all_bytes(*block);
-    const int64_t copies = embedding_bytes<T>(*block);
+    const int64_t copies = embedding_bytes<T>(*block) + sums_bytes(p, *block);
     if (const Scratch scratch(queue, bytes); scratch) {
       for_each_block(p, *block, [&](const Product<T>& part) {
         as_real(queue, part, scratch.data(), [&](const RowProduct<Real<T>>& real) {
