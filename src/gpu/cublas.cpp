@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/gate.h"
-#include "core/lasting.h"
 #include "core/shared_library.h"
 #include "gpu/check.h"
+#include "gpu/close_at_exit.h"
 #include "gpu/context.h"
 
 namespace gm::gpu {
@@ -100,17 +99,6 @@ void check(cublasStatus_t status, const char* doing) {
 }
 
 Gate cublas_gate;
-
-// cuBLAS registers exit handlers when it is loaded and as its routines are first used. This one is
-// registered after a type's first product, and so runs before them.
-template <class T>
-struct ExitHandler {
-  ExitHandler() {
-    std::atexit([] {
-      if (loaded_driver() != nullptr) cublas_gate.close(kPatienceAtExit);
-    });
-  }
-};
 
 unsigned long long id_of_stream(const Queue& queue) {
   if (queue.capturing()) return CublasHandles::kNoStream;
@@ -232,7 +220,7 @@ bool cublas_multiply(Queue& queue, const Product<T>& p) {
       [&](const Product<T>& piece) {
         check(multiply_square(cublas, handle.cublas, piece), "multiplying");
       });
-  lasting<ExitHandler<T>>();
+  close_at_exit<cublas_gate, T>();  // cuBLAS may register more handlers as it is first used
   return true;
 }
 

@@ -1,9 +1,7 @@
 #include <climits>
-#include <cstdlib>
 
-#include "core/gate.h"
-#include "core/lasting.h"
 #include "gpu/check.h"
+#include "gpu/close_at_exit.h"
 #include "gpu/context.h"
 #include "gpu/driver.h"
 
@@ -34,16 +32,6 @@ int exchange_capture_mode(const Driver& driver, int mode) {
   return *context;
 }
 
-// CUDA's exit handlers free what the calls of other threads are using. This one is registered after
-// them, and so runs first. A forked child has none of those threads.
-struct ExitHandler {
-  ExitHandler() {
-    std::atexit([] {
-      if (loaded_driver() != nullptr) cuda_gate.close(kPatienceAtExit);
-    });
-  }
-};
-
 }  // namespace
 
 Queue::Queue(void* stream, int device, std::optional<int64_t> scratch_cap)
@@ -56,7 +44,7 @@ Queue::Queue(void* stream, int device, std::optional<int64_t> scratch_cap)
     context_ = Context::current(driver);
     if (context_ == nullptr || (device >= 0 && device != context_->device()))
       context_ = &push_primary_context(driver, device, pushed_context_);
-    lasting<ExitHandler>();
+    close_at_exit<cuda_gate>();
     // A first call makes pools and handles, which a capture on any thread would otherwise forbid.
     callers_capture_mode_ = exchange_capture_mode(driver, CU_STREAM_CAPTURE_MODE_RELAXED);
     if (stream_ != nullptr) {  // the legacy stream cannot be captured
