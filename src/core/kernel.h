@@ -14,7 +14,8 @@ enum class Kernel : uint8_t {
   kDot,
   kFmaTiles,
   kMmaTiles,
-  kAnyProduct,
+  kFewColumns,
+  kFewTerms,
   kFp16Split,
   kInt8Residue,
   kInt8Strassen,
@@ -24,9 +25,9 @@ enum class Kernel : uint8_t {
 // What gm_last_route() says, in the order of the enum. The word after the space is the kernel's
 // name in the `kernel` option.
 inline constexpr std::array kRouteNames{
-    "host openblas",    "host loop",         "gpu cublas",     "gpu scale",       "gpu hadamard",
-    "gpu dot",          "gpu fma-tiles",     "gpu mma-tiles",  "gpu any-product", "gpu fp16-split",
-    "gpu int8-residue", "gpu int8-strassen", "gpu fp64-tiles",
+    "host openblas",  "host loop",        "gpu cublas",        "gpu scale",       "gpu hadamard",
+    "gpu dot",        "gpu fma-tiles",    "gpu mma-tiles",     "gpu few-columns", "gpu few-terms",
+    "gpu fp16-split", "gpu int8-residue", "gpu int8-strassen", "gpu fp64-tiles",
 };
 
 constexpr const char* route_name(Kernel kernel) { return kRouteNames[static_cast<int>(kernel)]; }

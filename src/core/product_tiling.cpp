@@ -6,13 +6,10 @@
 namespace gm {
 namespace {
 
-// A block reads this much in the time that scratch and a second kernel would cost.
-constexpr int64_t kUnsplitBytes = 256 << 10;
 // Up to this depth a step always has all of k: a second step would be mostly overhead.
 constexpr int64_t kShallow = 32;
 // Up to this width a tile has all of n, so that A is read once.
 constexpr int64_t kNarrow = 48;
-constexpr int kSectorBytes = 32;
 
 // What a tiling aims at.
 struct Style {
@@ -35,8 +32,28 @@ struct Style {
   }
 };
 
+// Whether one block reads all of a tile's terms in the time that scratch and a second kernel would
+// cost. Splits gain less if many tiles keep the card busy anyway.
+bool is_quick(const Shape& s, int rows, int cols) {
+  const int64_t most_bytes = s.outputs() >= 16.0 * rows * cols ? 256 << 10 : 100 << 10;
+  return is_small(s) && s.k * (rows + cols) * s.element_bytes <= most_bytes;
+}
+
+// Whether A is large, with long columns, and B is narrow. Then tall tiles with short steps are
+// best.
+bool streams_columns(const Shape& s) {
+  return s.a_column_major && !is_small(s) && s.m >= 128 && s.n > 1 && s.n <= 16 && !s.is_complex;
+}
+
+// Whether C is wide, with columns so short that a tile should have them whole. It is then one run.
+bool has_short_columns(const Shape& s) {
+  return s.k <= kShallow && s.n > 4 * s.m && s.n > kNarrow && s.m * s.element_bytes <= 1536 &&
+         !is_small(s);
+}
+
 PatchName fma_patch(const Shape& s) {
   if (s.n == 1) return s.m == 1 ? kFma1x1 : kFma4x1;
+  if (s.is_complex) return kFma2x2;
   // With a whole 4 x 4 matrix each, the threads of a warp would all read the same banks.
   return s.m <= 2 || (s.m == 4 && s.k <= 8 && s.batch > 1) ? kFma2x2 : kFma4x4;
 }
@@ -45,8 +62,10 @@ PatchName fma_patch(const Shape& s) {
 // shared memory, which matters most in float, where each element that a warp reads is converted.
 PatchName mma_patch(const Shape& s, const Style& style, bool ragged) {
   const bool in_float = !s.in_double();
-  if (style.cols <= 8) return s.m <= 16 || s.k > kShallow || is_small(s) ? kMma16x8 : kMma32x8;
-  if (s.m <= 16 || is_small(s)) return kMma16x16;
+  if (s.is_complex) return style.cols <= 8 || is_small(s) ? kMma16x8 : kMma16x16;
+  if (s.m <= 16 || is_small(s)) return style.cols <= 8 ? kMma16x8 : kMma16x16;
+  if (!style.one_step && streams_columns(s)) return style.cols <= 8 ? kMma32x8 : kMma32x16;
+  if (style.cols <= 8) return s.k > kShallow ? kMma16x8 : kMma32x8;
   if (style.cols <= 16) {
     // Slices would cost more than they save in a single step, so there must be many patches.
     if (style.one_step && s.k > kShallow) return kMma16x8;
@@ -55,12 +74,20 @@ PatchName mma_patch(const Shape& s, const Style& style, bool ragged) {
   const bool fits_24 = round_up(style.cols, 24) < round_up(style.cols, 32);
   const PatchName widest = fits_24 ? kMma32x24 : kMma32x32;
   if (!style.one_step) return s.m <= kNarrow ? widest : in_float ? kMma32x16 : kMma16x16;
-  if (s.batch > 1) return !in_float || s.m > 32 ? kMma16x16 : fits_24 ? kMma32x24 : kMma32x16;
-  if (s.k > kNarrow || (s.k <= 8 && s.n <= kNarrow)) return in_float ? kMma32x16 : kMma16x16;
-  return in_float || style.cols <= 24 ? widest : kMma16x16;
+  if (s.batch > 1) {
+    const bool many_patches = s.m > 32 || (s.n > 24 && s.k > 24);
+    return !in_float || many_patches ? kMma16x16 : kMma32x16;
+  }
+  if (in_float)
+    return s.n > kNarrow && s.k > 8 && s.k <= kNarrow && !has_short_columns(s) ? widest : kMma32x16;
+  return style.cols <= 24 && s.k > 8 && s.k <= kNarrow ? widest : kMma16x16;
 }
 
 int cols_for(const Shape& s, const Card& card) {
+  if (has_short_columns(s))
+    return even_piece(
+        s.n, std::max<int>((24 << 10) / (s.m * s.element_bytes * (s.reads_output ? 2 : 1)), 16),
+        16);
   // With few terms the time goes into writing C, which is faster in tall tiles.
   if (s.k <= kShallow && s.n > kNarrow)
     return even_piece(s.n, (s.k <= 8 ? 128 : 256) / s.element_bytes, 16);
@@ -83,11 +110,11 @@ int64_t elements_a_row(const Shape& s, int cols) { return s.k + cols * (s.reads_
 // Enough rows that memory is read in long runs, and that loading B is the smaller part.
 int rows_in_one_step(const Shape& s, int cols) {
   const int run = 256 / s.element_bytes;
+  if (has_short_columns(s)) return static_cast<int>(s.m);
   if (s.n > kNarrow && s.k <= 8) return 4 * run;
   if (cols > 16) {
-    if (s.k > kNarrow || s.k <= 8 || (s.n > kNarrow && s.reads_output)) return 64;
-    if (s.in_double()) return cols <= 24 ? 128 : 64;
-    return cols <= 20 ? 256 : 128;
+    if (s.n > kNarrow) return s.reads_output && s.in_double() ? 64 : 128;
+    return s.in_double() && cols <= 24 && s.k > 8 && s.k <= kNarrow ? 128 : 64;
   }
   return std::max(s.a_column_major ? run : 4,
                   std::min(cols == 1 ? 4 : round_up(4 * cols, 16), run));
@@ -96,14 +123,14 @@ int rows_in_one_step(const Shape& s, int cols) {
 // If A is stored by rows, few of them leave room for long runs. But each step has its B to copy,
 // which costs more if its runs are ragged.
 int rows_in_steps(const Shape& s, int cols, bool ragged) {
+  if (streams_columns(s)) return 128;
   if (s.a_column_major) {
     if (cols > 8) return ragged ? 128 : s.in_double() ? 64 : 256;
     return (ragged ? 1024 : 512) / s.element_bytes;
   }
   if (s.m <= kNarrow) return kNarrow;
   if (cols == 1) return ragged ? 32 : 16;
-  if (ragged && (cols > 8 || !s.in_double())) return 128;
-  return cols > 24 ? 64 : 32;
+  return cols > 24 || (ragged && (cols > 8 || !s.in_double())) ? 64 : 32;
 }
 
 // Nothing overlaps a block's first and last steps, so with few of them smaller ones are faster.
@@ -129,13 +156,17 @@ int threads_in_one_step(const Shape& s, const Style& style, int64_t bytes) {
 }
 
 int threads_in_steps(const Shape& s, const Style& style, bool ragged) {
+  if (streams_columns(s)) return has_few_steps(s) || !s.in_double() ? 128 : 256;
   if (s.m <= kNarrow || style.cols > 16) return 256;
-  if (ragged) return style.cols > 8 ? 128 : 256;
+  if (ragged) return 256;
   return s.a_column_major && !has_few_steps(s) ? 256 : 128;
 }
 
 int stage_bytes(const Shape& s, const Style& style, bool ragged) {
-  if (is_small(s)) return 48 << 10;
+  // Short steps let many blocks share a long sum.
+  if (is_small(s))
+    return is_quick(s, style.rows, style.cols) || s.bytes() > 4e6 ? 48 << 10 : 16 << 10;
+  if (streams_columns(s)) return has_few_steps(s) || !s.in_double() ? 20 << 10 : 40 << 10;
   if (s.m <= kNarrow || !s.a_column_major) return 40 << 10;
   // The first-level cache gets what shared memory leaves.
   const bool needs_cache = ragged && (style.cols <= 8 || !s.in_double());
@@ -149,7 +180,8 @@ Style style_for(Kernel kernel, const Shape& s, bool ragged, const Card& card) {
   style.rows = at_most(fair, rows_in_one_step(s, style.cols));
   style.budget = (is_small(s) ? 40 << 10 : 24 << 10) / s.element_bytes;
   const int64_t whole = s.k * style.cols + elements_a_row(s, style.cols) * style.rows;
-  style.one_step = s.k <= kShallow || whole <= style.most_in_one_step();
+  style.one_step = s.k <= kShallow || (whole <= style.most_in_one_step() &&
+                                       !(streams_columns(s) && s.k > 2 * kShallow));
   if (!style.one_step) {
     style.rows = at_most(fair, rows_in_steps(s, style.cols, ragged));
     style.budget = stage_bytes(s, style, ragged) / s.element_bytes;
@@ -227,47 +259,57 @@ ProductTiling<T> lay_out(const Product<T>& p, PatchName name, int threads, const
 
   t.a = {p.a, {tile.rows, cut.depth, tile.items}, threads};
   t.b = {p.b, {cut.depth, tile.cols, tile.items}, threads};
-  t.c = {p.c.as_const(), tile, threads};
+  t.lay_out(p, threads);
   t.stage_elements = t.a.elements() + t.b.elements();
-  t.sums_at = p.reads_output() ? t.c.elements() : 0;
-  const int sums_end = t.sums_at + t.copies * t.c.elements();
-  t.stages_at = t.steps == 1 ? sums_end : t.sums_at;
+  t.stages_at = t.steps == 1 ? t.sums_end() : t.sums_at;
   const int stages_end = t.stages_at + (t.steps == 1 ? 1 : 2) * t.stage_elements;
-  t.shared_bytes = std::max(sums_end, stages_end) * sizeof(T);
+  t.shared_bytes = std::max(t.sums_end(), stages_end) * sizeof(T);
   return t;
 }
 
-// The splits that waste least: few leave a last wave of blocks that cannot keep the memory busy,
-// and many have partial sums to write and read.
-template <class T>
-int splits_for(const Shape& s, const ProductTiling<T>& t, const Card& card) {
+}  // namespace
+
+int64_t blocks_at_once(int shared_bytes, int threads, int resident_threads, const Card& card) {
   constexpr int kSharedBytes = 228 << 10;  // of a multiprocessor, which takes 1 KiB for each block
-  constexpr double kSecondKernelBytes = 9e6;  // what the memory moves in the time that it takes
-  constexpr int kMostWaves = 8;
-  const Extent tile = t.grid.tile;
-  if (is_small(s) && s.k * (tile.rows + tile.cols) * s.element_bytes <= kUnsplitBytes) return 1;
-  const int64_t wave = int64_t{card.multiprocessors} *
-                       std::min(kSharedBytes / (t.shared_bytes + 1024),
-                                kPatches[t.patch].resident_threads(false) / t.threads);
-  // Half a wave fills the memory, but with more columns every multiprocessor must do its share.
-  const int64_t enough = tile.cols > 8 ? wave * 7 / 8 : wave / 2;
-  int best = 1;
+  return int64_t{card.multiprocessors} *
+         std::min(kSharedBytes / (shared_bytes + 1024), resident_threads / threads);
+}
+
+// The weights are fitted to timings of random shapes.
+Spread spread_over_waves(const Shape& s, const TileGrid& grid, int64_t steps, int64_t wave) {
+  constexpr double kSecondKernelBytes = 8.5e6;  // what the memory moves in the time that it takes
+  constexpr double kIdleBlock = 0.35;  // of a busy one: the others are faster for its absence
+  constexpr double kUnusedRow = 0.15;  // of a used one
+  constexpr double kStepsToStart = 0.5;
+  const Extent tile = grid.tile;
+  Spread best{tile.rows, 1};
+  if (is_quick(s, tile.rows, tile.cols)) return best;
+  // One column's workers share the terms in powers of 2, which other heights would spoil.
+  const bool keeps_rows =
+      is_small(s) || tile.cols == 1 || tile.rows < 32 || s.m < 8 * int64_t{tile.rows};
   double least = std::numeric_limits<double>::max();
-  for (int waves = 0; waves <= kMostWaves; ++waves) {
-    const int splits = at_most(t.steps / 2, wave * waves / t.grid.count());
-    const int64_t blocks = t.grid.count() * splits;
-    const int64_t idle = std::max<int64_t>(enough - ((blocks - 1) % wave + 1), 0);
-    double waste = s.bytes() * static_cast<double>(idle) / static_cast<double>(blocks);
-    if (splits > 1) waste += kSecondKernelBytes + 2 * s.outputs() * splits * s.element_bytes;
-    if (waste < least) {
-      least = waste;
-      best = splits;
+  for (int rows = tile.rows; rows > (keeps_rows ? tile.rows - 1 : tile.rows * 5 / 8); rows -= 8) {
+    const int64_t tiles = ceil_div<int64_t>(s.m, rows) * grid.col_tiles * grid.item_tiles;
+    // Splits in different waves read the lines that they share twice.
+    for (int waves = 0; waves <= (keeps_rows ? 3 : 1); ++waves) {
+      const int splits = at_most(steps / 2, wave * waves / tiles);
+      const auto blocks = static_cast<double>(tiles * splits);
+      const double idle = static_cast<double>(round_up(tiles * splits, wave)) - blocks;
+      // With under half a wave, the others are no faster.
+      const double starved = std::max(static_cast<double>(wave) / 2 - blocks, 0.0);
+      const double longest = static_cast<double>(ceil_div<int64_t>(steps, splits));
+      double waste =
+          s.bytes() * ((kIdleBlock * idle + starved) / blocks + kUnusedRow * tile.rows / rows +
+                       (longest + kStepsToStart) * splits / static_cast<double>(steps));
+      if (splits > 1) waste += kSecondKernelBytes + 2 * s.outputs() * splits * s.element_bytes;
+      if (waste < least) {
+        least = waste;
+        best = {rows, splits};
+      }
     }
   }
   return best;
 }
-
-}  // namespace
 
 template <class T>
 ProductTiling<T> tile_product(Kernel kernel, const Product<T>& p, const Card& card) {
@@ -281,21 +323,26 @@ ProductTiling<T> tile_product(Kernel kernel, const Product<T>& p, const Card& ca
         style.one_step ? cut_in_one_step(shape, style, card) : cut_in_steps(shape, style);
     ProductTiling<T> t = lay_out(p, style.patch, style.threads, cut);
     if (t.shared_bytes > most_shared_bytes(card)) continue;
-    if (t.steps > 1) t.splits = splits_for(shape, t, card);
+    if (t.steps > 1) {
+      const int resident = kPatches[t.patch].resident_threads(false, kIsComplex<T>);
+      const Spread spread = spread_over_waves(
+          shape, t.grid, t.steps, blocks_at_once(t.shared_bytes, t.threads, resident, card));
+      if (spread.rows < cut.tile.rows)
+        t = lay_out(p, style.patch, style.threads, {{spread.rows, cut.tile.cols, 1}, cut.depth});
+      t.splits = spread.splits;
+    }
     return t;
   }
 }
 
 template <class T>
 ProductTiling<T> with_output(const ProductTiling<T>& t, const Product<T>& p) {
-  ProductTiling<T> changed = lay_out(p, t.patch, t.threads, {t.grid.tile, t.depth});
-  changed.splits = t.splits;
-  return changed;
+  return lay_out(p, t.patch, t.threads, {t.grid.tile, t.depth});
 }
 
 #define GM_INSTANTIATE(T)                                                         \
   template ProductTiling<T> tile_product(Kernel, const Product<T>&, const Card&); \
   template ProductTiling<T> with_output(const ProductTiling<T>&, const Product<T>&);
-GM_FOR_EACH_REAL_TYPE(GM_INSTANTIATE)
+GM_FOR_EACH_TYPE(GM_INSTANTIATE)
 
 }  // namespace gm

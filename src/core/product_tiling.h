@@ -16,11 +16,12 @@ struct Patch {
   int rows, cols;
 
   constexpr int worker_threads() const { return mma ? 32 : 1; }
+  constexpr bool suits_complex() const { return rows * cols <= (mma ? 256 : 4) && rows <= 16; }
   constexpr int terms_at_once() const { return mma ? 4 : 1; }
   // How many threads the registers of a multiprocessor must hold. A worker that keeps its sums over
   // several steps needs more registers: spilling them halves the speed.
-  constexpr int resident_threads(bool one_step) const {
-    const int sums = rows * cols / worker_threads();
+  constexpr int resident_threads(bool one_step, bool is_complex) const {
+    const int sums = rows * cols / worker_threads() * (is_complex ? 5 : 1);
     if (sums > (mma && !one_step ? 8 : 16)) return 512;
     return sums > (one_step ? 8 : 4) ? 768 : 1024;
   }
@@ -51,10 +52,9 @@ inline constexpr std::array<Patch, 10> kPatches{{{false, 1, 1},
                                                  {true, 32, 32}}};
 
 template <class T>
-struct ProductTiling {
+struct ProductTiling : OutputTiling<T> {
   PatchName patch;
   int threads;
-  TileGrid grid;
   Divisor patch_rows, patch_cols;  // the patches down and across a tile
 
   // A block passes along k in steps. With more than one, it holds one tile of one matrix, and each
@@ -62,23 +62,32 @@ struct ProductTiling {
   int64_t steps;
   int depth, last_depth;   // the terms in a step
   int slices, log_slices;  // the workers that share a patch, each taking some of a step's terms
-  int copies;              // of the tile of C, that the slices leave to be added
   int splits;              // the blocks that share a tile, each taking some of the steps
 
-  // Shared memory holds the old C if that is read, then the copies, then a stage with a step's A
-  // and B. Several steps have two stages, which start in the place of the copies.
-  TileLayout<T> a, b, c;
-  int sums_at, stages_at, stage_elements;
+  // After the copies of C comes a stage with a step's A and B. Several steps have two stages, which
+  // start in the place of the copies.
+  TileLayout<T> a, b;
+  int stages_at, stage_elements;
   int shared_bytes;
 };
 
 // Up to this size a product takes as long as its slowest block, so each multiprocessor gets one.
 inline bool is_small(const Shape& s) { return s.bytes() <= (12 << 20); }
 
+// The blocks that the card runs at the same time, if its registers hold so many threads in each
+// multiprocessor.
+int64_t blocks_at_once(int shared_bytes, int threads, int resident_threads, const Card& card);
+// How to keep the card evenly busy with a product of many steps.
+struct Spread {
+  int rows;    // of a tile: fewer than `grid` has, if that fills the last wave of blocks better
+  int splits;  // the blocks that share the steps of each tile
+};
+Spread spread_over_waves(const Shape& s, const TileGrid& grid, int64_t steps, int64_t wave);
+
 // The same product with its long side down the rows, as tile_product() expects.
 template <class T>
 Product<T> upright(const Product<T>& p) {
-  constexpr int64_t kShort = 64;
+  constexpr int64_t kShort = 48;
   return p.m() < p.n() && p.m() <= kShort ? p.transposed() : p;
 }
 

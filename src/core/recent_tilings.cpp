@@ -60,6 +60,6 @@ const ProductTiling<T>& recent_tiling(Kernel kernel, const Product<T>& p, const 
 
 #define GM_INSTANTIATE(T) \
   template const ProductTiling<T>& recent_tiling(Kernel, const Product<T>&, const Card&);
-GM_FOR_EACH_REAL_TYPE(GM_INSTANTIATE)
+GM_FOR_EACH_TYPE(GM_INSTANTIATE)
 
 }  // namespace gm

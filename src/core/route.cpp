@@ -1,5 +1,6 @@
 #include "core/route.h"
 
+#include "core/few_terms_tiling.h"
 #include "core/placement.h"
 #include "core/tensor_cost.h"
 #include "core/thin_route.h"
@@ -12,14 +13,15 @@ bool can_run(Kernel kernel, const Shape& shape, const Options& options, const Ca
   const bool scheme = product && card.hopper && options.math == Math::kAuto;
   switch (kernel) {
     case Kernel::kHostLoop: return true;
-    case Kernel::kOpenBlas:
-    case Kernel::kAnyProduct: return product;
+    case Kernel::kOpenBlas: return product;
     case Kernel::kCublas: return product && shape.suits_cublas;
     case Kernel::kScale: return shape.operation == Operation::kScale;
     case Kernel::kHadamard: return shape.operation == Operation::kHadamard;
     case Kernel::kDot: return shape.operation == Operation::kDot;
-    case Kernel::kFmaTiles: return product && shape.is_plain();
-    case Kernel::kMmaTiles: return product && shape.is_plain() && card.hopper;
+    case Kernel::kFmaTiles: return product;
+    case Kernel::kMmaTiles:
+    case Kernel::kFewColumns: return product && card.hopper;
+    case Kernel::kFewTerms: return product && shape.k <= kMostFewTerms;
     case Kernel::kFp16Split:
     case Kernel::kInt8Residue:
     case Kernel::kInt8Strassen: return scheme && has_scheme(kernel, shape);
@@ -36,8 +38,7 @@ Route gpu_route(const Shape& shape, const Options& options, const Card& card) {
     case Operation::kProduct: break;
   }
   if (!shape.suits_cublas) {
-    return {shape.is_plain() ? Kernel::kFmaTiles : Kernel::kAnyProduct,
-            "cuBLAS cannot take this conjugate or increment"};
+    return {Kernel::kFmaTiles, "cuBLAS cannot take this conjugate or increment"};
   }
   if (options.backend == Backend::kCublas) return {Kernel::kCublas, "backend=cublas"};
   if (const std::optional<Route> thin = thin_route(shape, card)) return *thin;

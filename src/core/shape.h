@@ -7,6 +7,8 @@
 
 namespace gm {
 
+constexpr int kSectorBytes = 32;  // the least that a GPU's memory moves
+
 enum class Operation : uint8_t { kProduct, kHadamard, kDot, kScale };
 
 // A problem without its element type and pointers. For a dot, m and n are those of A.
@@ -18,9 +20,9 @@ struct Shape {
   bool is_complex = false;
   bool is_triangle = false;  // C is one, or a block of one
   bool suits_cublas = true;  // see is_standard_gemm() and is_far_flung_vector()
+  bool suits_gemv = true;    // if it has a vector: cuBLAS's gemm is many times slower on those
+  bool is_ragged = false;    // the stored rows or columns of the larger input start within sectors
 
-  // Whether it is a real problem on whole matrices, which is all that some kernels take.
-  bool is_plain() const { return !is_complex && !is_triangle; }
   bool in_double() const { return element_bytes == (is_complex ? 2 : 1) * int{sizeof(double)}; }
   // In each entry of C.
   int64_t terms() const { return operation == Operation::kDot ? m * n : k; }
@@ -57,9 +59,11 @@ template <class T>
 Shape shape_of(const Product<T>& p) {
   Shape shape = shape_of(Operation::kProduct, p, p.m(), p.n(), p.k());
   if constexpr (kIsComplex<T>) {
-    shape.suits_cublas = shape.is_triangle || as_standard_gemv(p) || is_standard_gemm(p) ||
+    shape.suits_gemv = as_standard_gemv(p).has_value();
+    shape.suits_cublas = shape.is_triangle || shape.suits_gemv || is_standard_gemm(p) ||
                          is_standard_gemm(p.transposed());
   }
+  shape.is_ragged = (p.m() >= p.n() ? p.a : p.b).ld() * sizeof(T) % kSectorBytes != 0;
   if (has_far_flung_vector(p)) shape.suits_cublas = false;
   return shape;
 }

@@ -1,49 +1,123 @@
+// The limits come from timing every kernel, and cuBLAS, on thousands of random shapes on an H100.
+// Where the two are close, cuBLAS gets the product: its speed varies more from shape to shape.
 #include "core/thin_route.h"
 
 #include <algorithm>
 
+#include "core/few_terms_tiling.h"
 #include "core/product_tiling.h"
 
 namespace gm {
 namespace {
 
-// The limits are where cuBLAS draws level on an H100. It does so sooner in double, where it has the
-// tensor cores too.
-const char* reason_for_tiles(const Shape& s) {
-  std::array sizes{s.m, s.n, s.k};
-  std::sort(sizes.begin(), sizes.end());
-  const auto [least, middle, most] = sizes;
-  // Its gemv is at the ceiling on matrices that are large both ways, except the largest in float.
-  // Even there it is faster if the sums run along rows that are not whole sectors.
-  const bool large_gemv = s.batch == 1 && std::min(s.m, s.n) == 1 && middle >= 1024 && !is_small(s);
-  const bool ragged_rows = s.k % 8 != 0 && (s.n == 1 ? !s.a_column_major : s.b_column_major);
-  if (large_gemv && (s.in_double() || ragged_rows || s.bytes() < (256 << 20))) return nullptr;
-  const double side = s.in_double() ? 330 : 420;
-  const double small_flops = side * side * side * (s.k <= 1024 ? 2 : 1);  // long sums need splits
-  if (s.flops() <= small_flops) return "small, so one plain launch is fastest";
-  const bool thin = s.in_double() ? least <= 16 || middle <= 32 || most <= 40
-                                  : least <= 32 || middle <= 48 || most <= 64;
+// A product within any of these is faster in the library's own kernels. cuBLAS draws level sooner
+// in double, where it has the tensor cores too.
+struct Limits {
+  double flops;
+  int64_t terms, two_sizes, one_side;
+  double triangle_flops;
+  int64_t least_triangle_terms;
+};
+
+Limits limits_for(const Shape& s) {
+  if (s.is_complex)
+    return s.in_double() ? Limits{6e7, 8, 32, 1, 3e8, 64} : Limits{8e7, 16, 40, 16, 8e8, 64};
+  // Only a long run repays the start of the wider kernels.
+  if (s.in_double()) return {4e7, 16, 32, s.bytes() > 2e8 ? 16 : 8, 2.6e8, 24};
+  return {8e7, 40, 80, s.bytes() > 2e8 ? 32 : 16, 2e8, 48};
+}
+
+int64_t narrow_side(const Shape& s) { return std::min(s.m, s.n); }
+int64_t wide_side(const Shape& s) { return std::max(s.m, s.n); }
+// Of the larger input: whether its terms are adjacent in memory.
+bool runs_along_k(const Shape& s) { return s.m >= s.n ? !s.a_column_major : s.b_column_major; }
+
+// cuBLAS's gemv is at the ceiling on matrices that are large both ways, and aligned.
+bool beats_gemv(const Shape& s) {
+  const int64_t wide = wide_side(s);
+  if (!s.suits_gemv && s.batch == 1) return true;
+  if (s.bytes() <= 1e7 || wide <= 8 || s.k <= 64) return true;
+  if (s.batch > 1) return wide <= 32 || s.batch >= 512;
+  if (s.bytes() < 2.5e8 || s.is_complex) return false;
+  return runs_along_k(s) ? !s.in_double() && s.k <= 512 : wide <= 2048 && s.is_ragged;
+}
+
+// cuBLAS's syrk never splits a long sum, and has no kernel for a short one.
+bool beats_syrk(const Shape& s) {
+  const int64_t side = wide_side(s);
+  if (s.k <= kMostFewTerms) return side <= 32 || !s.is_complex || (!s.in_double() && side >= 1024);
+  // The schemes are faster on larger triangles.
+  if (side <= 128 || (s.k >= 16 * side && side <= (s.in_double() ? 320 : 176))) return true;
+  const Limits most = limits_for(s);
+  return s.k >= most.least_triangle_terms && s.k <= 1024 && s.flops() <= most.triangle_flops;
+}
+
+const char* reason_for_own_kernel(const Shape& s) {
+  if (s.is_triangle) return beats_syrk(s) ? "a small triangle, or one with few terms" : nullptr;
+  if (narrow_side(s) == 1) return beats_gemv(s) ? "a vector, so bound by memory" : nullptr;
+  const Limits most = limits_for(s);
+  if (s.flops() <= most.flops) return "small, so one plain launch is fastest";
+  const int64_t middle = std::clamp(s.k, narrow_side(s), wide_side(s));
+  const bool thin =
+      s.k <= most.terms || middle <= most.two_sizes || narrow_side(s) <= most.one_side;
   return thin ? "thin, so bound by memory" : nullptr;
+}
+
+// It has the least to plan, and stores whole sectors. But each warp first loads a tile of A, which
+// only long columns repay.
+bool suits_few_terms(const Shape& s) {
+  if (s.k > kMostFewTerms) return false;
+  if (s.bytes() <= 4e5) return !s.is_complex;
+  const int64_t least_column_bytes = s.k <= 4 ? 256 : s.k <= 8 ? 512 : 768;
+  if (s.m * s.element_bytes < least_column_bytes || s.n == 1) return false;
+  if (s.is_triangle || !s.is_complex) return true;
+  return !s.in_double() && s.k <= 8 && !s.reads_output;
+}
+
+// It starts more slowly than the tile kernels, and then reads A faster, above all if that is
+// ragged.
+bool suits_few_columns(const Shape& s) {
+  const int64_t narrow = narrow_side(s);
+  const int64_t wide = wide_side(s);
+  const bool ragged_rows = s.is_ragged && runs_along_k(s);
+  if (narrow == 1) {
+    if (s.is_complex || s.batch > 1) return false;
+    if (is_small(s)) return !runs_along_k(s) && wide >= 32 && s.k >= 3000;
+    return !s.in_double() && ragged_rows && wide > 128 && s.k > 192;
+  }
+  if (is_small(s)) {
+    const bool has_work = narrow > 16 && (s.in_double() || s.is_complex || !ragged_rows);
+    return wide > 8 && s.k > (has_work ? (s.bytes() < 2e6 ? 512 : 256) : 1024);
+  }
+  if (s.k <= 160 || wide <= (s.is_complex || narrow > 16 ? 40 : 128)) return false;
+  if (s.is_complex) return narrow > (s.in_double() ? 8 : 3);
+  if (!s.in_double()) return narrow > 6 || ragged_rows || !runs_along_k(s);
+  return narrow > 16 || (runs_along_k(s) ? ragged_rows && narrow > 8 : narrow <= 8 && s.k > 512);
 }
 
 // An mma does 16 x 8 x 4 multiply-adds whether or not the product has that many, and in float each
 // of its operands is converted first.
 bool wastes_mma(const Shape& s) {
-  const int64_t narrow = std::min(s.m, s.n);
-  const int64_t wide = std::max(s.m, s.n);
+  const int64_t narrow = narrow_side(s);
+  const int64_t wide = wide_side(s);
   if (narrow == 1 || std::max(wide, s.k) <= 8) return true;
   if (narrow <= 4 && std::min(wide, s.k) <= 8) return true;
   if (s.in_double()) return false;
-  if (narrow <= 4 && s.k > 32) return true;
+  if (narrow <= 4 && (wide <= 32 || s.batch > 1)) return true;
+  if (narrow <= 8 && !is_small(s) && !s.is_complex && wide > 128 && !runs_along_k(s) && s.k > 32 &&
+      s.k <= 64)
+    return true;
   const int64_t padded = round_up<int64_t>(wide, 16) * round_up<int64_t>(narrow, 8);
-  return s.batch > 1 && wide <= 16 && 20 * wide * narrow < 9 * padded;  // under 45% full
+  return s.batch > 1 && wide <= 16 && 10 * wide * narrow < 3 * padded;  // under 30% full
 }
 
 }  // namespace
 
 std::optional<Route> thin_route(const Shape& shape, const Card& card) {
-  const char* reason = shape.is_plain() ? reason_for_tiles(shape) : nullptr;
+  const char* reason = reason_for_own_kernel(shape);
   if (reason == nullptr) return std::nullopt;
+  if (suits_few_terms(shape)) return Route{Kernel::kFewTerms, reason};
+  if (card.hopper && suits_few_columns(shape)) return Route{Kernel::kFewColumns, reason};
   if (wastes_mma(shape)) return Route{Kernel::kFmaTiles, reason};
   if (card.hopper) return Route{Kernel::kMmaTiles, reason};
   return std::nullopt;

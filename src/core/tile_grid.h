@@ -12,8 +12,45 @@ struct TileGrid {
   Extent tile;
   Extent last;  // in each direction
   int64_t row_tiles, col_tiles, item_tiles;
+  // Tiles run down a band of so many, and then on to its next columns. So a tile's neighbours both
+  // ways, which share its lines of the cache and its rows of A, run at about the same time.
+  static constexpr unsigned kBand = 256;
 
   GM_HOST_DEVICE int64_t count() const { return row_tiles * col_tiles * item_tiles; }
+
+  struct Index {
+    unsigned row, col, item;
+  };
+  // Of the tile that runs at this place in the order. Most grids have one direction, and need no
+  // division.
+  GM_HOST_DEVICE Index operator[](unsigned place) const {
+    const auto rows = static_cast<unsigned>(row_tiles);
+    const auto cols = static_cast<unsigned>(col_tiles);
+    if (rows * cols == 1) return {0, 0, place};
+    const unsigned item = place < rows * cols ? 0 : place / (rows * cols);
+    place -= item * rows * cols;
+    if (cols == 1) return {place, 0, item};
+    const unsigned top = rows <= kBand ? 0 : place / (kBand * cols) * kBand;
+    const unsigned height = rows - top < kBand ? rows - top : kBand;
+    place -= top * cols;
+    return {top + place % height, place / height, item};
+  }
+};
+
+// How the tiles of a product's C leave a block. Shared memory holds the old tile if that is read,
+// and then copies of the tile, which different workers fill and which are still to be added.
+template <class T>
+struct OutputTiling {
+  TileGrid grid;
+  TileLayout<T> c;
+  int copies;
+  int sums_at;  // the first copy
+
+  void lay_out(const Product<T>& p, int threads) {
+    c = {p.c.as_const(), grid.tile, threads};
+    sums_at = p.reads_output() ? c.elements() : 0;
+  }
+  int sums_end() const { return sums_at + copies * c.elements(); }
 };
 
 // Two blocks of this size fit a Hopper multiprocessor. Other cards get what needs no request.

@@ -6,7 +6,7 @@
 #pragma once
 #include <type_traits>
 
-#include "core/view.h"
+#include "core/shape.h"
 
 namespace gm {
 
@@ -90,7 +90,7 @@ class TileLayout {
     elements_ = round_up(item_pitch_ * (items - 1) + item_elements + kWidth - 1, kBufferUnit);
     share_out(runs_of(tile));
     plan_shortcut(tile);
-    whole_sectors_ = reinterpret_cast<uintptr_t>(view.data) % 32 == 0 &&
+    whole_sectors_ = reinterpret_cast<uintptr_t>(view.data) % kSectorBytes == 0 &&
                      (runs_of(tile).length | run_pitch_ | run_step_ | item_step_) % kSector == 0;
   }
 
@@ -129,7 +129,7 @@ class TileLayout {
   // Copies are up to a quarter slower if their 32-byte sectors straddle those of shared memory. So
   // buffers are whole rows of its banks, and the padding against bank conflicts is a whole sector.
   static constexpr int kBufferUnit = 128 / sizeof(T);
-  static constexpr int kSector = 32 / sizeof(T);
+  static constexpr int kSector = kSectorBytes / sizeof(T);
 
   // A line is a column of the tile, or a row if it is stored by rows. kAllLines is for matrices
   // whose lines carry on from one to the next at the same step.
@@ -190,10 +190,8 @@ class TileLayout {
     const int slots = runs.length / kWidth;
     if (runs.items > 1 || walk_ == Walk::kElements) return;
     if (runs.count == 1) {
-      const int stride = threads_ * kWidth;
-      shortcut_ = {
-          tile,   runs,  Divisor(threads_), kWidth - 1, runs.length % kWidth, threads_, slots,
-          stride, stride};
+      shortcut_ = {tile,     runs,  Divisor(threads_), kWidth - 1,       runs.length % kWidth,
+                   threads_, slots, threads_ * kWidth, threads_ * kWidth};
     } else if (walk_ == Walk::kAcrossRuns && lanes_.value() == slots) {
       shortcut_ = {tile,
                    runs,

@@ -8,14 +8,15 @@ namespace gm::gpu {
 
 namespace {
 
+// Where cuBLAS is missing, or the GPU is too full for it, kernels that need no scratch stand in.
 template <class T>
-Kernel multiply_without_scratch(Queue& queue, const Product<T>& p) {
+Kernel multiply_in_cublas(Queue& queue, const Product<T>& p) {
   if (shape_of(p).suits_cublas && cublas_multiply(queue, p)) return Kernel::kCublas;
   Receipt none;
   if (queue.card().hopper && tensor::multiply(queue, Kernel::kFp64Tiles, p, none))
     return Kernel::kFp64Tiles;
-  multiply_in_loops(queue, p);
-  return Kernel::kAnyProduct;
+  multiply_tiles(queue, Kernel::kFmaTiles, p);
+  return Kernel::kFmaTiles;
 }
 
 }  // namespace
@@ -30,11 +31,13 @@ Outcome run(Queue& queue, Kernel kernel, const Problem& p, Receipt receipt) {
   } else if constexpr (std::is_same_v<Problem, Dot<T>>) {
     dot(queue, p);
   } else if (kernel == Kernel::kFmaTiles || kernel == Kernel::kMmaTiles) {
-    if constexpr (!kIsComplex<T>) multiply_tiles(queue, kernel, p);  // routing sends no others
-  } else if (kernel == Kernel::kAnyProduct) {
-    multiply_in_loops(queue, p);
+    multiply_tiles(queue, kernel, p);
+  } else if (kernel == Kernel::kFewColumns) {
+    multiply_few_columns(queue, p);
+  } else if (kernel == Kernel::kFewTerms) {
+    multiply_few_terms(queue, p);
   } else if (kernel == Kernel::kCublas || !tensor::multiply(queue, kernel, p, receipt)) {
-    kernel = multiply_without_scratch(queue, p);
+    kernel = multiply_in_cublas(queue, p);
   }
   return {kernel, receipt};
 }

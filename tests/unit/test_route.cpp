@@ -118,7 +118,7 @@ TEST(batches_and_narrow_triangles_get_a_scheme_sooner) {
   CHECK_EQUAL(route(batch, kOnDevice), "gpu cublas");
   batch.batch = 16;
   CHECK_EQUAL(route(batch, kOnDevice), "gpu fp16-split");
-  Shape triangle = shape<float>(Operation::kProduct, 128, 128, 10000);
+  Shape triangle = shape<float>(Operation::kProduct, 192, 192, 10000);
   CHECK(route(triangle, kOnDevice) != "gpu fp16-split");
   triangle.is_triangle = true;
   CHECK_EQUAL(route(triangle, kOnDevice), "gpu fp16-split");
@@ -136,15 +136,37 @@ TEST_EACH_TYPE(thin_and_small_products_get_the_tile_kernels) {
     CHECK_EQUAL(route(tiny, kOnDevice, {}, older), "gpu fma-tiles");
     CHECK_EQUAL(route(tiny, kOnDevice, with(Backend::kCublas)), "gpu cublas");
   }
-  for (const Shape& thin : {product(32, 32, 1 << 21), product(16384, 16, 16384), cube<T>(256)}) {
-    CHECK_EQUAL(route(thin, kOnDevice, with(Backend::kAuto, {}, Math::kNative)), "gpu mma-tiles");
-    CHECK_EQUAL(route(thin, kOnDevice, with(Backend::kAuto, Kernel::kMmaTiles), older),
-                "gpu cublas");
+  for (const auto& [thin, kernel] : {std::pair{product(32, 32, 1 << 21), "gpu mma-tiles"},
+                                     {cube<T>(256), "gpu mma-tiles"},
+                                     {product(16383, 8, 16385), "gpu few-columns"}}) {
+    CHECK_EQUAL(route(thin, kOnDevice, with(Backend::kAuto, {}, Math::kNative)), kernel);
+    for (const Kernel forced : {Kernel::kMmaTiles, Kernel::kFewColumns})
+      CHECK_EQUAL(route(thin, kOnDevice, with(Backend::kAuto, forced), older), "gpu cublas");
   }
+  for (const Machine& machine : {kH100, older})
+    CHECK_EQUAL(route(product(9215, 9217, 16), kOnDevice, {}, machine), "gpu few-terms");
+  CHECK(route(product(9215, 9217, 17), kOnDevice, with(Backend::kAuto, Kernel::kFewTerms)) !=
+        "gpu few-terms");
   CHECK_EQUAL(route(product(4096, 1, 4096), kOnDevice), "gpu cublas");
   Shape ragged_rows = product(16383, 1, 16385);
   ragged_rows.a_column_major = false;
   CHECK_EQUAL(route(ragged_rows, kOnDevice), "gpu cublas");
+}
+
+// cuBLAS takes a hundred times as long on these.
+TEST_ALL_TYPES(covariances_and_conjugated_columns_stay_off_cublas) {
+  Shape covariance = shape<T>(Operation::kProduct, 20, 20, 1 << 20);
+  covariance.is_triangle = true;
+  CHECK_EQUAL(route(covariance, kOnDevice), "gpu mma-tiles");
+  covariance.m = covariance.n = 8192;
+  CHECK(contains(route(covariance, kOnDevice), "gpu int8-") ||
+        route(covariance, kOnDevice) == "gpu fp16-split");
+  const Product<T> p{{T(1),
+                      {nullptr, 4000, 5000, 1, 4000, 0, {}, kIsComplex<T>},
+                      {nullptr, 5000, 1, 1, 1},
+                      T(0),
+                      {nullptr, 4000, 1, 1, 1}}};
+  CHECK_EQUAL(route(shape_of(p), kOnDevice) != "gpu cublas", kIsComplex<T>);
 }
 
 TEST(the_host_loops_over_batches_of_tiny_matrices) {

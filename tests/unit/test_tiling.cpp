@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "core/elementwise_tiling.h"
+#include "core/few_columns_tiling.h"
+#include "core/few_terms_tiling.h"
 #include "core/product_tiling.h"
 #include "core/recent_tilings.h"
 #include "support/test.h"
@@ -90,7 +92,7 @@ void check_random_walks() {
     const TileGrid grid =
         grid_of({piece(view.rows), piece(view.cols), piece(batch)}, view.rows, view.cols, batch);
     const Extent tile = grid.tile;
-    const int threads = dice.toss() ? 128 : 256;
+    const auto threads = static_cast<int>(32 * dice.between(1, 8));
     const Doing doing(view.rows, " x ", view.cols, " x ", batch, " with steps ", view.row_step,
                       ", ", view.col_step, ", ", view.batch_step, " in tiles of ", tile.rows, " x ",
                       tile.cols, " x ", tile.items);
@@ -122,6 +124,7 @@ void check_plan(const ProductTiling<T>& t, const Product<T>& p, const Card& card
   check_covers(t.grid, p.m(), p.n(), p.batch);
   CHECK(t.shared_bytes <= most_shared_bytes(card));
   CHECK(t.threads <= kMostProductThreads);
+  CHECK(!kIsComplex<T> || kPatches[t.patch].suits_complex());
   CHECK_EQUAL((t.steps - 1) * t.depth + t.last_depth, p.k());
   CHECK(t.splits >= 1 && t.splits <= t.steps && t.splits <= 65535);
   if (t.steps == 1) return;
@@ -130,7 +133,19 @@ void check_plan(const ProductTiling<T>& t, const Product<T>& p, const Card& card
   CHECK(tasks * kPatches[t.patch].worker_threads() <= t.threads);
 }
 
-TEST_EACH_TYPE(every_product_has_a_plan_that_fits) {
+template <class T>
+void check_plan(const FewColumnsTiling<T>& t, const Product<T>& p) {
+  check_covers(t.grid, p.m(), p.n(), p.batch);
+  const WarpShare<T> share{t.by_rows, t.grid.tile.cols};
+  CHECK(t.grid.tile.cols <= kMostFewColumns<T> && t.grid.tile.items == 1);
+  CHECK(t.grid.tile.rows <= t.row_warps.value() * share.rows());
+  CHECK(t.row_warps.value() % t.row_spacing == 0);
+  CHECK(t.threads() <= 32 * kMostFewColumnsWarps && t.shared_bytes() <= most_shared_bytes(kHopper));
+  CHECK(t.depth == t.copies * share.depth() && t.steps == ceil_div<int64_t>(p.k(), t.depth));
+  CHECK(t.splits >= 1 && t.splits <= t.steps && t.splits <= 65535);
+}
+
+TEST_ALL_TYPES(every_product_has_a_plan_that_fits) {
   Dice dice;
   for (int done = 0; done < 100000;) {
     const int bits = dice.toss() ? 8 : 33;
@@ -139,11 +154,13 @@ TEST_EACH_TYPE(every_product_has_a_plan_that_fits) {
     const int64_t batch = dice.toss() ? 1 : dice.size(20);
     if (static_cast<double>(m) * n * k * batch > 1e15) continue;
     ++done;
-    const Product<T> p =
-        upright(Product<T>{{1, dice.matrix<const T>(m, k, batch, dice.toss()),
-                            dice.matrix<const T>(k, n, batch, dice.toss()), T(dice.toss()),
-                            dice.matrix<T>(m, n, batch, false), batch}});
+    const Product<T> any{{T(1), dice.matrix<const T>(m, k, batch, dice.toss()),
+                          dice.matrix<const T>(k, n, batch, dice.toss()), T(dice.toss()),
+                          dice.matrix<T>(m, n, batch, false), batch}};
     const Doing doing(m, " x ", n, " x ", k, ", batch ", batch);
+    const Product<T> tall = m < n ? any.transposed() : any;
+    check_plan(tile_few_columns(tall, kHopper), tall);
+    const Product<T> p = upright(any);
     for (const auto& [kernel, card] : {std::pair{Kernel::kFmaTiles, kHopper},
                                        {Kernel::kMmaTiles, kHopper},
                                        {Kernel::kFmaTiles, kOlder}}) {
@@ -152,8 +169,59 @@ TEST_EACH_TYPE(every_product_has_a_plan_that_fits) {
       check_plan(t, p, card);
       if (t.splits == 1) continue;
       const Product<T> parts{
-          {1, p.a, p.b, 0, {nullptr, p.m(), p.n(), 1, p.m(), p.c.size()}, batch}};
+          {T(1), p.a, p.b, T(0), {nullptr, p.m(), p.n(), 1, p.m(), p.c.size()}, batch}};
       check_plan(with_output(t, parts), parts, card);
+    }
+  }
+}
+
+TEST(tiles_run_once_each_in_bands) {
+  Dice dice;
+  for (int done = 0; done < 300; ++done) {
+    const TileGrid grid = grid_of({1, 1, 1}, dice.size(10), dice.size(4), dice.size(2));
+    std::set<std::array<unsigned, 3>> seen;
+    unsigned band = 0;
+    for (unsigned place = 0; place < grid.count(); ++place) {
+      const auto [row, col, item] = grid[place];
+      CHECK(row < grid.row_tiles && col < grid.col_tiles && item < grid.item_tiles);
+      CHECK(seen.insert({row, col, item}).second, "twice");
+      CHECK(item > 0 || row / TileGrid::kBand >= band);
+      band = row / TileGrid::kBand;
+    }
+  }
+}
+
+TEST_ALL_TYPES(few_terms_stores_each_entry_once_and_splits_no_sector) {
+  constexpr int kSector = FewTermsTiling<T>::kOverlap;
+  Dice dice;
+  std::vector<T> memory(1 << 15);
+  for (int done = 0; done < 1000; ++done) {
+    const auto [m, n, k] = std::array{dice.size(9), dice.size(5), dice.size(4)};
+    View<T> c{memory.data() + dice.between(0, 7), m, n, 1, m + dice.between(0, 3)};
+    const std::array regions{Region{}, Region::lower(true), Region::upper(true),
+                             Region::lower(false)};
+    c.region = regions[dice.between(0, 3)];
+    const Product<T> p{{T(1), {nullptr, m, k, 1, m}, {nullptr, k, n, 1, k}, T(dice.toss()), c}};
+    const Doing doing(m, " x ", n, " x ", k, " with ld ", c.col_step);
+    const Card& card = dice.toss() ? kHopper : kOlder;
+    const FewTermsTiling<T> t = tile_few_terms(p, card);
+    CHECK(t.grid.tile.cols <= 32 && kFewTermsWarps * t.warp_bytes <= most_shared_bytes(card));
+    for (int64_t j = 0; j < n; ++j) {
+      auto [next, end] = c.region.rows_in(j, m);
+      for (int64_t tile = 0; tile < t.grid.row_tiles; ++tile) {
+        const int64_t top = tile * t.grid.tile.rows - kSector;
+        const Window window = t.window(c, top, j);
+        CHECK(reinterpret_cast<uintptr_t>(&c(top + window.shift, j)) / sizeof(T) % kSector == 0);
+        if (window.count == 0) continue;
+        CHECK_EQUAL(top + window.first, next);
+        CHECK(window.first >= window.shift &&
+              window.first + window.count <= few_terms_rows<T>(t.terms));
+        for (int row = window.first; row < window.first + window.count; ++row)
+          CHECK_EQUAL(row == window.real_at, c.region.is_real_at(top + row, j));
+        next += window.count;
+        CHECK(next == end || window.first + window.count == window.shift + t.grid.tile.rows);
+      }
+      CHECK_EQUAL(next, end);
     }
   }
 }

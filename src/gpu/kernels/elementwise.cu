@@ -18,6 +18,12 @@ __global__ void __launch_bounds__(kElementwiseThreads)
                  const __grid_constant__ ElementwiseTiling<T> t) {
   const Place place(t.grid, blockIdx.x);
   await_earlier_kernels();
+  if (!p.c.region.is_whole() || p.c.region.real_diagonal) {
+    for_each_entry(p.c.region, place, [&](int i, int j, bool is_real) {
+      p.apply(p.c(place.row() + i, place.col() + j), is_real);
+    });
+    return;
+  }
   t.c.walk(0, place.origin_in(p.c), place.extent(), thread_index(),
            [&](int /*shared*/, T* first, auto width) {
              Packet<T, decltype(width)::value> entries{};
@@ -109,7 +115,6 @@ Grid grid_for(const ElementwiseTiling<T>& t, int64_t blocks) {
 
 template <class T>
 void scale(Queue& queue, const Scale<T>& p) {
-  if (!p.c.region.is_whole()) return scale_region(queue, p);
   const ElementwiseTiling<T> t = tile_elementwise(p, queue.card());
   launch(queue, scale_kernel<T>, grid_for(t, t.grid.count()), p, t);
 }

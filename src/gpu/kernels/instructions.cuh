@@ -55,6 +55,30 @@ __device__ inline void store_shared_if(bool wanted, Shared<double> to, double va
       "r"(to.address), "d"(value)
       : "memory");
 }
+template <class R>
+__device__ void store_shared_if(bool wanted, Shared<Complex<R>> to, Complex<R> value) {
+  if (wanted) *to = value;
+}
+
+// It also brings the rest of the line to the second-level cache.
+template <int kWidth, class T>
+__device__ Packet<T, kWidth> load_global(const T* from) {
+  Packet<T, kWidth> packet;
+  if constexpr (sizeof packet == sizeof(float)) {
+    asm volatile("ld.global.L2::128B.f32 %0, [%1];" : "=f"(packet.at[0]) : "l"(from));
+  } else if constexpr (sizeof packet == sizeof(double)) {
+    auto& bits = reinterpret_cast<uint2&>(packet);
+    asm volatile("ld.global.L2::128B.v2.b32 {%0,%1}, [%2];"
+                 : "=r"(bits.x), "=r"(bits.y)
+                 : "l"(from));
+  } else {
+    auto& bits = reinterpret_cast<uint4&>(packet);
+    asm volatile("ld.global.L2::128B.v4.b32 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(bits.x), "=r"(bits.y), "=r"(bits.z), "=r"(bits.w)
+                 : "l"(from));
+  }
+  return packet;
+}
 
 template <class T, int kWidth>
 __device__ void store_global(T* to, const Packet<T, kWidth>& packet) {
@@ -87,28 +111,65 @@ __device__ void start_copy(Shared<T> to, const T* from, Width<kWidth> /*width*/)
 #endif
 }
 
-// Waits for the copies that the block's threads have started.
-__device__ inline void await_copies() {
+__device__ inline void await_own_copies() {
 #if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
+}
+
+// Waits for the copies that the block's threads have started.
+__device__ inline void await_copies() {
+  await_own_copies();
   __syncthreads();
+}
+
+// sum += a b, in as many multiply-adds as there are real products.
+template <class T>
+__device__ void add_product(T& sum, T a, T b) {
+  if constexpr (kIsComplex<T>) {
+    sum = {std::fma(-a.im, b.im, std::fma(a.re, b.re, sum.re)),
+           std::fma(a.im, b.re, std::fma(a.re, b.im, sum.im))};
+  } else {
+    sum = std::fma(a, b, sum);
+  }
+}
+
+// The value in the lane whose index differs by these bits.
+template <class T>
+__device__ T from_other_lane(T value, int bits) {
+  if constexpr (kIsComplex<T>) {
+    return {from_other_lane(value.re, bits), from_other_lane(value.im, bits)};
+  } else {
+    return __shfl_xor_sync(kWholeWarp, value, bits);
+  }
 }
 
 // A warp's 16 x 8 sums += a 16 x 4 A times a 4 x 8 B, in IEEE multiply-adds. Lane 4 g + t holds
 // A(g, t), A(g + 8, t) and B(t, g), and columns 2 t and 2 t + 1 of rows g and g + 8 of the sums.
-__device__ inline void mma_16x8x4([[maybe_unused]] double* upper, [[maybe_unused]] double* lower,
-                                  [[maybe_unused]] double a_upper, [[maybe_unused]] double a_lower,
-                                  [[maybe_unused]] double b) {
+template <class T>
+__device__ void mma_16x8x4(T* upper, T* lower, T a_upper, T a_lower, T b) {
+  const auto add = [&]([[maybe_unused]] auto part, [[maybe_unused]] double x_upper,
+                       [[maybe_unused]] double x_lower, [[maybe_unused]] double y) {
 #if __CUDA_ARCH__ >= 900
-  asm volatile(
-      "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
-      "{%0,%1,%2,%3};"
-      : "+d"(upper[0]), "+d"(upper[1]), "+d"(lower[0]), "+d"(lower[1])
-      : "d"(a_upper), "d"(a_lower), "d"(b));
+    asm volatile(
+        "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
+        "{%0,%1,%2,%3};"
+        : "+d"(part(upper[0])), "+d"(part(upper[1])), "+d"(part(lower[0])), "+d"(part(lower[1]))
+        : "d"(x_upper), "d"(x_lower), "d"(y));
 #else
-  __trap();  // routing keeps mma-tiles to Hopper
+    __trap();  // routing keeps its kernels to Hopper
 #endif
+  };
+  if constexpr (kIsComplex<T>) {
+    const auto re = [](T& sum) -> double& { return sum.re; };
+    const auto im = [](T& sum) -> double& { return sum.im; };
+    add(re, a_upper.re, a_lower.re, b.re);
+    add(im, a_upper.re, a_lower.re, b.im);
+    add(re, a_upper.im, a_lower.im, -b.im);
+    add(im, a_upper.im, a_lower.im, b.re);
+  } else {
+    add([](T& sum) -> double& { return sum; }, a_upper, a_lower, b);
+  }
 }
 
 }  // namespace gm::gpu

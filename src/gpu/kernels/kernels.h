@@ -13,11 +13,9 @@ void dot(Queue& queue, const Dot<T>& p);
 // The kernel is kFmaTiles or kMmaTiles.
 template <class T>
 void multiply_tiles(Queue& queue, Kernel kernel, const Product<T>& p);
-
-// These take anything, triangles too, and need no scratch. They are not tuned.
 template <class T>
-void scale_region(Queue& queue, const Scale<T>& p);
+void multiply_few_columns(Queue& queue, const Product<T>& p);
 template <class T>
-void multiply_in_loops(Queue& queue, const Product<T>& p);
+void multiply_few_terms(Queue& queue, const Product<T>& p);
 
 }  // namespace gm::gpu

@@ -12,8 +12,10 @@ __global__ void __launch_bounds__(kThreads)
     add_parts_kernel(Operands<T> p, const T* first, int64_t step, int parts, int width) {
   const int thread = thread_index();
   const int64_t entry = int64_t{blockIdx.x} * width + thread % width;
-  const bool exists = entry < p.c.size() * p.batch;
-  T& output = p.c.item(entry / p.c.size())(entry % p.m(), entry / p.m() % p.n());
+  const int64_t item = entry / p.c.size();
+  const int64_t i = entry % p.m();
+  const int64_t j = entry / p.m() % p.n();
+  const bool exists = item < p.batch && p.c.region.contains(i, j);
   await_earlier_kernels();
   T sum = 0;
   if (exists) {
@@ -23,7 +25,7 @@ __global__ void __launch_bounds__(kThreads)
     }
   }
   sum = sum_over_block(sum, width);
-  if (exists && thread < width) p.update(output, sum);
+  if (exists && thread < width) Product<T>{p}.update_at(item, i, j, sum);
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ class PartialSums {
   explicit operator bool() const { return static_cast<bool>(scratch_); }
 
   View<T> first() const {
-    return {static_cast<T*>(scratch_.data()), p_.m(), p_.n(), 1, p_.m(), p_.c.size()};
+    return {static_cast<T*>(scratch_.data()), p_.m(), p_.n(), 1, p_.m(), p_.c.size(), p_.c.region};
   }
   // From one part to the next: a whole number of slots.
   int64_t step() const { return step_; }
@@ -28,5 +28,18 @@ class PartialSums {
   int64_t step_;
   Scratch scratch_;
 };
+
+// Calls launch(product, splits, step) once. The kernel's split s is to update the C that lies
+// s * step after the product's. There is only one split if there is no scratch for more.
+template <class T, class Launch>
+void with_splits(Queue& queue, const Product<T>& p, int splits, Launch launch) {
+  if (splits > 1) {
+    if (const PartialSums<T> partial(queue, p, splits); partial) {
+      launch(Product<T>{{T(1), p.a, p.b, T(0), partial.first(), p.batch}}, splits, partial.step());
+      return partial.add_up();
+    }
+  }
+  launch(p, 1, 0);
+}
 
 }  // namespace gm::gpu

@@ -1,9 +1,9 @@
 // Products whose time goes into moving their operands: thin, batched or small ones.
 #include <climits>
-#include <utility>
 
 #include "core/recent_tilings.h"
 #include "gpu/kernels/kernels.h"
+#include "gpu/kernels/output.cuh"
 #include "gpu/kernels/partial_sums.h"
 #include "gpu/kernels/workers.cuh"
 
@@ -14,8 +14,9 @@ template <class T, int kPatch>
 using PatchFor = std::conditional_t<kPatches[kPatch].mma,
                                     MmaPatch<T, kPatches[kPatch].rows, kPatches[kPatch].cols>,
                                     FmaPatch<T, kPatches[kPatch].rows, kPatches[kPatch].cols>>;
-template <int kPatch, bool kOneStep>
-constexpr int kResidentBlocks = kPatches[kPatch].resident_threads(kOneStep) / kMostProductThreads;
+template <class T, int kPatch, bool kOneStep>
+constexpr int kResidentBlocks =
+    kPatches[kPatch].resident_threads(kOneStep, kIsComplex<T>) / kMostProductThreads;
 
 // One block's part of a product.
 template <class T>
@@ -34,7 +35,7 @@ class Block {
   template <class Patch>
   __device__ Worker<T, Patch> worker(int first_task) const {
     const int task = first_task + static_cast<int>(threadIdx.x / Patch::kThreads);
-    return {t_, task, place_.extent(), a_tile_, b_tile_};
+    return {p_, t_, task, place_.extent(), a_tile_, b_tile_};
   }
 
   // The stage lies `offset` after the first.
@@ -49,33 +50,9 @@ class Block {
     b_ = opaque(b_ + terms * p_.b.row_step);
   }
 
-  __device__ T* output() const { return place_.origin_in(p_.c); }
-  __device__ Shared<T> sums(T* c) const { return tile_in(Shared<T>::start() + t_.sums_at, c); }
-
-  __device__ void start_loading_output(T* c) const {
-    if (p_.reads_output()) start_loading(t_.c, sums(c) + -t_.c.elements(), c, place_.extent());
-  }
-
-  __device__ void store_output(T* c) const {
-    __syncthreads();
-    if (t_.copies > 1) add_copies();
-    store(p_, t_.c, sums(c), c, place_.extent());
-  }
+  __device__ const Place& place() const { return place_; }
 
  private:
-  // It adds the padding too, which nothing reads.
-  __device__ void add_copies() const {
-#pragma unroll 1
-    for (int index = thread_index(); index < t_.c.elements(); index += thread_count()) {
-      const Shared<T> first = Shared<T>::start() + t_.sums_at + index;
-      T sum = *first;
-#pragma unroll 1
-      for (int copy = 1; copy < t_.copies; ++copy) sum += *(first + copy * t_.c.elements());
-      *first = sum;
-    }
-    __syncthreads();
-  }
-
   const Product<T>& p_;
   const ProductTiling<T>& t_;
   Place place_;
@@ -87,16 +64,17 @@ class Block {
 // All of k fits in shared memory, and each worker takes patch after patch. A block does one thing
 // at a time; the multiprocessor's other blocks keep the memory busy meanwhile.
 template <class T, int kPatch>
-__global__ void __launch_bounds__(kMostProductThreads, (kResidentBlocks<kPatch, true>))
+__global__ void __launch_bounds__(kMostProductThreads, (kResidentBlocks<T, kPatch, true>))
     one_step_kernel(const __grid_constant__ Product<T> p,
                     const __grid_constant__ ProductTiling<T> t, int64_t /*split_step*/) {
   using Patch = PatchFor<T, kPatch>;
   const Block<T> block(p, t, 0);
   await_earlier_kernels();
+  if (!block.place().meets(p.c.region)) return;
   block.template start_loading_step<Cache::kUse>(0, t.depth);
-  T* c = block.output();
-  block.start_loading_output(c);
-  const Shared<T> sums = block.sums(c);
+  const Output<T> output(p, t, block.place(), 0);
+  output.start_loading_old();
+  const Shared<T> sums = output.sums();
   const int tasks = t.slices * t.patch_rows.value() * t.patch_cols.value() * t.grid.tile.items;
   await_copies();
 #pragma unroll 1
@@ -105,22 +83,23 @@ __global__ void __launch_bounds__(kMostProductThreads, (kResidentBlocks<kPatch, 
     worker.add_step(0, t.depth);
     worker.write(sums);
   }
-  block.store_output(c);
+  output.finish();
 }
 
 // Each worker keeps one patch while the steps take turns in two stages. The splits of a tile
 // take turns along k, so that together they read one stretch of memory.
 template <class T, int kPatch>
-__global__ void __launch_bounds__(kMostProductThreads, (kResidentBlocks<kPatch, false>))
+__global__ void __launch_bounds__(kMostProductThreads, (kResidentBlocks<T, kPatch, false>))
     many_steps_kernel(const __grid_constant__ Product<T> p,
                       const __grid_constant__ ProductTiling<T> t, int64_t split_step) {
   using Patch = PatchFor<T, kPatch>;
   Block<T> block(p, t, int64_t{blockIdx.y} * t.depth);
   Worker<T, Patch> worker = block.template worker<Patch>(0);
   const auto depth_of = [&](int64_t step) { return step + 1 == t.steps ? t.last_depth : t.depth; };
-  T* c = block.output() + blockIdx.y * split_step;
+  const Output<T> output(p, t, block.place(), blockIdx.y * split_step);
   await_earlier_kernels();
-  block.start_loading_output(c);
+  if (!block.place().meets(p.c.region)) return;
+  output.start_loading_old();
   int offset = 0;
 #pragma unroll 1
   for (int64_t next = blockIdx.y; next < t.steps + t.splits; next += t.splits) {
@@ -133,24 +112,24 @@ __global__ void __launch_bounds__(kMostProductThreads, (kResidentBlocks<kPatch, 
     if (next >= t.splits) worker.add_step(offset, depth_of(next - t.splits));
   }
   __syncthreads();
-  worker.write(block.sums(c));
-  block.store_output(c);
-}
-
-template <class T, int... kPatch>
-auto kernel_for(const ProductTiling<T>& t, std::integer_sequence<int, kPatch...> /*patches*/) {
-  constexpr std::array kOneStep{one_step_kernel<T, kPatch>...};
-  constexpr std::array kManySteps{many_steps_kernel<T, kPatch>...};
-  return (t.steps == 1 ? kOneStep : kManySteps)[t.patch];
+  worker.write(output.sums());
+  output.finish();
 }
 
 template <class T>
-void launch_product(Queue& queue, const Product<T>& p, const ProductTiling<T>& t,
-                    int64_t split_step) {
-  const Grid grid{dim3(t.grid.count(), t.splits), dim3(t.threads),
-                  static_cast<size_t>(t.shared_bytes)};
-  launch(queue, kernel_for(t, std::make_integer_sequence<int, kPatches.size()>()), grid, p, t,
-         split_step);
+using ProductKernel = void (*)(Product<T>, ProductTiling<T>, int64_t);
+
+template <class T, int kPatch = 0>
+ProductKernel<T> kernel_for(const ProductTiling<T>& t) {
+  if constexpr (kPatch == kPatches.size()) {
+    return nullptr;
+  } else {
+    if constexpr (!kIsComplex<T> || kPatches[kPatch].suits_complex()) {
+      if (t.patch == kPatch)
+        return t.steps == 1 ? one_step_kernel<T, kPatch> : many_steps_kernel<T, kPatch>;
+    }
+    return kernel_for<T, kPatch + 1>(t);
+  }
 }
 
 }  // namespace
@@ -158,26 +137,22 @@ void launch_product(Queue& queue, const Product<T>& p, const ProductTiling<T>& t
 template <class T>
 void multiply_tiles(Queue& queue, Kernel kernel, const Product<T>& product) {
   const Product<T> p = upright(product);
-  ProductTiling<T> t = recent_tiling(kernel, p, queue.card());
-  if (t.grid.count() > INT_MAX) {  // only a batch has more tiles than a grid has blocks
-    multiply_tiles(queue, kernel, p.items(0, p.batch / 2));
-    multiply_tiles(queue, kernel, p.items(p.batch / 2, p.batch - p.batch / 2));
-    return;
+  const ProductTiling<T>& tiling = recent_tiling(kernel, p, queue.card());
+  if (tiling.grid.count() > INT_MAX) {
+    return halve_batch(queue, p, [kernel](Queue& same, const Product<T>& half) {
+      multiply_tiles(same, kernel, half);
+    });
   }
-  if (t.splits > 1) {
-    const PartialSums<T> partial(queue, p, t.splits);
-    if (partial) {
-      const Product<T> parts{{T(1), p.a, p.b, T(0), partial.first(), p.batch}};
-      launch_product(queue, parts, with_output(t, parts), partial.step());
-      partial.add_up();
-      return;
-    }
-    t.splits = 1;
-  }
-  launch_product(queue, p, t, 0);
+  with_splits(queue, p, tiling.splits, [&](const Product<T>& parts, int splits, int64_t step) {
+    ProductTiling<T> t = splits > 1 ? with_output(tiling, parts) : tiling;
+    t.splits = splits;
+    launch(queue, kernel_for(t),
+           {dim3(t.grid.count(), splits), dim3(t.threads), static_cast<size_t>(t.shared_bytes)},
+           parts, t, step);
+  });
 }
 
 #define GM_INSTANTIATE(T) template void multiply_tiles(Queue&, Kernel, const Product<T>&);
-GM_FOR_EACH_REAL_TYPE(GM_INSTANTIATE)
+GM_FOR_EACH_TYPE(GM_INSTANTIATE)
 
 }  // namespace gm::gpu

@@ -7,25 +7,28 @@ namespace gm::gpu {
 
 __device__ inline int thread_index() { return static_cast<int>(threadIdx.x); }
 __device__ inline int thread_count() { return static_cast<int>(blockDim.x); }
+__device__ inline int lane_index() { return static_cast<int>(threadIdx.x % kWarpSize); }
+__device__ inline int warp_index() { return static_cast<int>(threadIdx.x / kWarpSize); }
 
 // One tile of a grid, counted in tiles.
 class Place {
  public:
-  __device__ Place(const TileGrid& grid, unsigned index) : tile_(grid.tile), item_(index) {
-    row_ = peel(grid.row_tiles);
-    col_ = peel(grid.col_tiles);
+  __device__ Place(const TileGrid& grid, unsigned place) : tile_(grid.tile), at_(grid[place]) {
     const auto is_last = [](unsigned one, int64_t count) {
       return one + 1 == static_cast<unsigned>(count);
     };
-    extent_ = {is_last(row_, grid.row_tiles) ? grid.last.rows : tile_.rows,
-               is_last(col_, grid.col_tiles) ? grid.last.cols : tile_.cols,
-               is_last(item_, grid.item_tiles) ? grid.last.items : tile_.items};
+    extent_ = {is_last(at_.row, grid.row_tiles) ? grid.last.rows : tile_.rows,
+               is_last(at_.col, grid.col_tiles) ? grid.last.cols : tile_.cols,
+               is_last(at_.item, grid.item_tiles) ? grid.last.items : tile_.items};
   }
 
   __device__ Extent extent() const { return extent_; }
-  __device__ int64_t row() const { return start_of(row_, tile_.rows); }
-  __device__ int64_t col() const { return start_of(col_, tile_.cols); }
-  __device__ int64_t item() const { return start_of(item_, tile_.items); }
+  __device__ int64_t row() const { return start_of(at_.row, tile_.rows); }
+  __device__ int64_t col() const { return start_of(at_.col, tile_.cols); }
+  __device__ int64_t item() const { return start_of(at_.item, tile_.items); }
+  __device__ bool meets(const Region& region) const {
+    return region.is_whole() || region.meets(row(), col(), extent_.rows, extent_.cols);
+  }
   template <class T>
   __device__ T* origin_in(const View<T>& view) const {
     return opaque(&view.item(item())(row(), col()));
@@ -35,17 +38,9 @@ class Place {
   __device__ static int64_t start_of(unsigned tiles, unsigned size) {
     return static_cast<int64_t>(uint64_t{tiles} * size);
   }
-  // Most grids have one direction, and need no division.
-  __device__ unsigned peel(int64_t count) {
-    const auto divisor = static_cast<unsigned>(count);
-    const unsigned dividend = item_;
-    if (divisor == 1) return 0;
-    item_ = dividend < divisor ? 0 : dividend / divisor;
-    return dividend - item_ * divisor;
-  }
 
-  Extent tile_, extent_;
-  unsigned row_, col_, item_;
+  Extent tile_, extent_{};
+  TileGrid::Index at_;
 };
 
 // Where in its buffer the tile starts whose first element is at `origin`.
@@ -89,6 +84,19 @@ __device__ void store(const Operands<T>& p, const TileLayout<T>& layout, Shared<
   p.reads_output() ? walk(std::true_type()) : walk(std::false_type());
 }
 
+// Calls visit(i, j, whether it must be real) for this thread's share of a tile's entries in a
+// region.
+template <class Visit>
+__device__ void for_each_entry(const Region& region, const Place& place, Visit visit) {
+  const int rows = place.extent().rows;
+#pragma unroll 1
+  for (int index = thread_index(); index < rows * place.extent().cols; index += thread_count()) {
+    const int64_t i = place.row() + index % rows;
+    const int64_t j = place.col() + index / rows;
+    if (region.contains(i, j)) visit(index % rows, index / rows, region.is_real_at(i, j));
+  }
+}
+
 // Adds a value over the threads whose indices are equal modulo `width`, in a fixed order, and
 // leaves the sums with the first `width`. Both are powers of 2. It takes an element of shared
 // memory for each thread.
@@ -102,6 +110,13 @@ __device__ T sum_over_block(T sum, int width) {
     if (thread < half) sum += *(sums + thread + half);
   }
   return sum;
+}
+
+// Only a batch has more tiles than a grid has blocks.
+template <class T, class Multiply>
+void halve_batch(Queue& queue, const Product<T>& p, Multiply multiply) {
+  multiply(queue, p.items(0, p.batch / 2));
+  multiply(queue, p.items(p.batch / 2, p.batch - p.batch / 2));
 }
 
 }  // namespace gm::gpu

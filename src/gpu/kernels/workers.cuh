@@ -59,7 +59,7 @@ struct FmaPatch {
 
   __device__ static void add(Sum (&sums)[kRows][kCols], const Sum (&a)[kRows], Sum b, int j) {
 #pragma unroll
-    for (int i = 0; i < kRows; ++i) sums[i][j] += a[i] * b;
+    for (int i = 0; i < kRows; ++i) add_product(sums[i][j], a[i], b);
   }
 
   // Adds up the slices within a warp. Returns the copy of the tile that this thread writes, or -1.
@@ -67,7 +67,7 @@ struct FmaPatch {
 #pragma unroll 1
     for (int distance = 1; distance < min(t.slices, kWarpSize); distance *= 2) {
       for (auto& row : sums) {
-        for (Sum& sum : row) sum += __shfl_xor_sync(kWholeWarp, sum, distance);
+        for (Sum& sum : row) sum += from_other_lane(sum, distance);
       }
     }
     return (task.slice & (kWarpSize - 1)) == 0 ? task.slice >> 5 : -1;
@@ -78,7 +78,7 @@ struct FmaPatch {
 // needs a fraction of their instructions and reads of shared memory.
 template <class T, int kRows, int kCols>
 struct MmaPatch {
-  using Sum = double;
+  using Sum = Wide<T>;
   static constexpr int kThreads = kWarpSize;
   static constexpr int kTerms = 4;
   static constexpr int kRowsRead = kRows / 8;
@@ -88,7 +88,7 @@ struct MmaPatch {
   const ProductTiling<T>& t;
   Task task;
 
-  __device__ static int quad() { return static_cast<int>(threadIdx.x % kWarpSize / 4); }
+  __device__ static int quad() { return lane_index() / 4; }
   __device__ static int in_quad() { return static_cast<int>(threadIdx.x % 4); }
   __device__ int first_term() const { return 4 * task.slice + in_quad(); }
   __device__ int first_row() const { return task.row * kRows + quad(); }
@@ -114,8 +114,10 @@ template <class T, class Patch>
 class Worker {
  public:
   // `a` and `b` are the tiles in the first stage.
-  __device__ Worker(const ProductTiling<T>& t, int task, Extent tile, Shared<T> a, Shared<T> b)
-      : patch_{t, {t, task}},
+  __device__ Worker(const Product<T>& p, const ProductTiling<T>& t, int task, Extent tile,
+                    Shared<T> a, Shared<T> b)
+      : p_(p),
+        patch_{t, {t, task}},
         tile_(tile),
         a_(a + (item() * t.a.item_pitch() + patch_.first_term() * t.a.col_pitch()), t.a.row_pitch(),
            patch_.first_row(), patch_.row_step(), tile.rows),
@@ -176,11 +178,14 @@ class Worker {
     }
     Sum column[Patch::kRowsRead];
 #pragma unroll
-    for (int i = 0; i < Patch::kRowsRead; ++i) column[i] = from_a[i];
+    for (int i = 0; i < Patch::kRowsRead; ++i)
+      column[i] = Sum(conjugate_if(p_.a.conjugated, from_a[i]));
 #pragma unroll
-    for (int j = 0; j < Patch::kColsRead; ++j) Patch::add(sums_, column, from_b[j], j);
+    for (int j = 0; j < Patch::kColsRead; ++j)
+      Patch::add(sums_, column, Sum(conjugate_if(p_.b.conjugated, from_b[j])), j);
   }
 
+  const Product<T>& p_;
   Patch patch_;
   Extent tile_;
   Lines<T, Patch::kRowsRead> a_;

@@ -50,13 +50,12 @@ void clear_imaginary_diagonal(Queue& queue, const Product<T>& p) {
       p, [](const Product<T>& /*rectangle*/) {},
       [&](const Product<T>& square) {
         const Region all_real{0, 0, 0, true};
-        scale_region(
-            queue,
-            Scale<T>{{T(0),
-                      {},
-                      {},
-                      T(1),
-                      {square.c.data, 1, square.n(), 1, square.c.col_step + 1, 0, all_real}}});
+        scale(queue,
+              Scale<T>{{T(0),
+                        {},
+                        {},
+                        T(1),
+                        {square.c.data, 1, square.n(), 1, square.c.col_step + 1, 0, all_real}}});
       });
 }
 
