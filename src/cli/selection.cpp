@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/sweep.h"
+#include "harness/buffer.h"
 #include "harness/device.h"
 
 namespace gm::cli {
@@ -147,10 +148,11 @@ std::vector<Case> Selection::varied(std::vector<Case> cases) const {
 
 std::vector<Group> Selection::groups_of_sweep() const {
   constexpr int64_t kMostRejections = 100000;
+  const bool on_host = !harness::is_on_gpu(varied({Case{}}).front().memory);
   std::vector<Group> groups;
   for (int64_t index = 0, found = 0, rejected = 0;
        found < sweep_cases_ && rejected < kMostRejections; ++index) {
-    const Case drawn = sweep_case(seed_, index);
+    const Case drawn = sweep_case(seed_, index, on_host);
     rejected = admits(drawn) && admits_size(drawn) ? 0 : rejected + 1;
     if (rejected > 0) continue;
     ++found;

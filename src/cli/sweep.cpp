@@ -8,9 +8,12 @@ namespace {
 using harness::Family;
 using harness::Random;
 
-// These keep a call under a tenth of a second on an H100.
-constexpr double kMostBytes = 2e9;
-constexpr double kMostFlops = 4e12;
+// These keep a call under a tenth of a second: on an H100, and in OpenBLAS.
+struct Limits {
+  double bytes, flops;
+};
+constexpr Limits kOnGpu{2e9, 4e12};
+constexpr Limits kOnHost{2e8, 1e10};
 
 struct Range {
   double least, most;
@@ -69,7 +72,8 @@ void draw_sizes(Random& random, Case& c) {
 
 }  // namespace
 
-Case sweep_case(uint64_t seed, int64_t index) {
+Case sweep_case(uint64_t seed, int64_t index, bool on_host) {
+  const Limits& most = on_host ? kOnHost : kOnGpu;
   Random random = Random(seed).at(index);
   Case c;
   c.routine = one_of(random, kRoutines);
@@ -82,7 +86,7 @@ Case sweep_case(uint64_t seed, int64_t index) {
   c.beta = static_cast<double>(random.below(2));
   do {
     draw_sizes(random, c);
-  } while (c.flops() > kMostFlops || c.bytes() > kMostBytes);
+  } while (c.flops() > most.flops || c.bytes() > most.bytes);
   return c;
 }
 

@@ -5,6 +5,6 @@
 namespace gm::cli {
 
 // Case number `index` of a seed's endless series. Its memory and kernel are left to the caller.
-Case sweep_case(uint64_t seed, int64_t index);
+Case sweep_case(uint64_t seed, int64_t index, bool on_host);
 
 }  // namespace gm::cli

@@ -72,6 +72,8 @@ std::vector<double> time_in_turns(const std::vector<Work>& works, bool queued, d
     const double left = budget - wall.seconds();
     if (plan_round(runners, left / rounds_left) > left) break;
     for (Runner* runner : runners) {
+      // On host memory the first call after a peer's turn pays for it: 2 ms after cublasXt's.
+      if (!queued && runner->calls > 1) runner->work();
       runner->latest = seconds_each(runner->work, queued, runner->calls);
       runner->turns.push_back(runner->latest);
     }
