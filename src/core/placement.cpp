@@ -2,42 +2,65 @@
 
 #include <algorithm>
 
+#include "core/tensor_cost.h"
+
 namespace gm {
 namespace {
 
-// Measured with an H100 on PCIe 5 and 16 server cores. Near the crossover OpenBLAS seldom reaches
-// this rate, so a close call stays on the host.
-constexpr double kHostFloatFlopsPerThread = 80e9;              // double has half
-constexpr double kFlopsThatRepayAThread = 2.0 * 64 * 64 * 64;  // as OpenBLAS reckons
-constexpr double kLinesThatRepayAThread = 16;  // it shares out rows and columns of C, never k
-constexpr double kBusBytesPerSecond = 40e9;
-constexpr double kStagedBytesPerThread = 5e9;
-constexpr double kGpuFlops = 40e12;
-constexpr double kRoundTripSeconds = 30e-6;  // beyond what OpenBLAS takes to start its threads
-constexpr double kWakingTheCrewSeconds = 90e-6;
+// The figures in this file are fitted to OpenBLAS 0.3.26 on 16 server cores and an H100 on PCIe 5,
+// over random shapes. The host's times scatter around them by about 40%, and the GPU's by about
+// 20%. OpenBLAS ran at less than half this speed on some servers of the same kind.
 
-double host_seconds(const Shape& shape, int threads) {
-  const double flops_each = shape.flops() / static_cast<double>(shape.batch);
-  const auto lines = static_cast<double>(std::max(shape.m, shape.n));
-  const double useful =
-      std::min(flops_each / kFlopsThatRepayAThread, lines / kLinesThatRepayAThread);
-  const double used = std::clamp<double>(useful, 1, threads);
-  return shape.flops() * (shape.in_double() ? 2 : 1) / (kHostFloatFlopsPerThread * used);
+// Those of 512^3 in the widest type.
+constexpr double kSmallBytes = 3.0 * 512 * 512 * 16;
+
+double real(int64_t count) { return static_cast<double>(count); }
+
+// syrk and herk have only one.
+double input_bytes(const Shape& s) {
+  return real(s.is_triangle ? s.m : s.m + s.n) * real(s.k) * real(s.batch) * s.element_bytes;
+}
+double output_bytes(const Shape& s) { return s.outputs() * s.element_bytes; }
+
+double host_seconds(const Shape& s, double threads) {
+  const double bytes = input_bytes(s) + output_bytes(s);
+  const bool cached = bytes < 1.5e6 * threads;
+  if (is_batch_of_tiny_products(s)) return bytes / (3e9 * threads);
+  const double float_flops = s.flops() * (s.in_double() ? 2 : 1);
+  const double terms = real(s.m) * real(s.n) * real(s.k);
+  const bool gemv = s.m == 1 || s.n == 1;
+  // OpenBLAS gives a small product to one thread, which does not pack it.
+  if (terms <= (gemv ? 1e4 : s.is_complex ? 3e4 : 1e6)) {
+    return float_flops / 70e9 + bytes / (bytes < 4e6 ? 45e9 : 12e9);
+  }
+  const double outputs_a_side = real(std::max(s.m, s.n));
+  if (gemv) {
+    // A sum along a contiguous run is never shared out.
+    const bool along_runs = s.n == 1 ? !s.a_column_major : s.b_column_major;
+    const double used = along_runs || s.m == s.n ? std::min(outputs_a_side, threads) : threads;
+    return 5e-6 * real(s.batch) + bytes / (used * (cached ? 15e9 : 7e9));
+  }
+  // The threads share out rows and columns of C, never k. They meet after every 256 of k, and
+  // contend for the lines of short columns.
+  const double used = std::clamp(outputs_a_side / 20, 1.0, threads);
+  const double meeting =
+      10e-6 + 20e-9 * real(s.k) + 0.08e-9 * std::min(real(s.m), 600.0) * real(s.n);
+  return (float_flops / 85e9 + bytes / (cached ? 14e9 : 9e9)) / used +
+         (used > 1 ? meeting * real(s.batch) : 0);
 }
 
 // Copies and kernels run side by side, but never perfectly, so their times are added.
-double gpu_seconds(const Shape& shape, const Residence& residence, int threads) {
-  const auto seconds_for = [&](double elements, Memory memory) {
-    const double staged = std::min(kBusBytesPerSecond, kStagedBytesPerThread * threads);
-    return elements * shape.element_bytes /
-           (memory == Memory::kOrdinary ? staged : kBusBytesPerSecond);
-  };
-  const double terms = static_cast<double>(shape.k) * static_cast<double>(shape.batch);
-  const double waking = residence.any(Memory::kOrdinary) ? kWakingTheCrewSeconds : 0;
-  return kRoundTripSeconds + waking + shape.flops() / kGpuFlops +
-         seconds_for(static_cast<double>(shape.m) * terms, residence.a) +
-         seconds_for(static_cast<double>(shape.n) * terms, residence.b) +
-         seconds_for(shape.outputs() * (shape.reads_output ? 2 : 1), residence.c);
+double gpu_seconds(const Shape& s, const Residence& residence, double threads) {
+  constexpr double kRoundTripSeconds = 25e-6;
+  constexpr double kStagingSeconds = 48e-6;  // for the crew's first and last chunks
+  const double through_the_crew = std::min(36e9, 4e9 * threads);
+  const auto rate = [&](bool staged) { return staged ? through_the_crew : kBusBytesPerSecond; };
+  const bool stages_inputs = residence.a == Memory::kOrdinary || residence.b == Memory::kOrdinary;
+  const bool stages_output = residence.c == Memory::kOrdinary || s.reads_output;
+  // A small triangle with long sums is far from the usual rate.
+  const double kernels = s.is_triangle ? product_seconds(s, INT64_MAX) : s.flops() / kGpuFlops;
+  return kRoundTripSeconds + (residence.any(Memory::kOrdinary) ? kStagingSeconds : 0) + kernels +
+         input_bytes(s) / rate(stages_inputs) + output_bytes(s) / rate(stages_output);
 }
 
 }  // namespace
@@ -47,11 +70,16 @@ const char* reason_to_stay_on_host(const Shape& shape, const Residence& residenc
   if (residence.any(Memory::kDevice) || residence.all(Memory::kManaged)) return nullptr;
   if (shape.operation != Operation::kProduct) return "each element is used once";
   // Pinned memory shows that CUDA has been started.
-  if (shape.flops() <= kSmallFlops && !residence.all(Memory::kPinned)) {
-    return "small, and in host memory";
+  if (!residence.all(Memory::kPinned)) {
+    if (shape.flops() <= kSmallFlops && shape.bytes() <= kSmallBytes) {
+      return "small, and in host memory";
+    }
+    if (shape.batch == 1 && std::min(shape.m, shape.n) == 1) return "each element is used once";
   }
-  const int threads = machine.host_threads;
-  return host_seconds(shape, threads) < gpu_seconds(shape, residence, threads)
+  // A close call stays on the host, unless the arrays are pinned: then the GPU's estimate is high.
+  const double margin = residence.all(Memory::kPinned) ? 0.95 : 1.15;
+  const double threads = machine.host_threads;
+  return host_seconds(shape, threads) < margin * gpu_seconds(shape, residence, threads)
              ? "copying to the GPU would take longer"
              : nullptr;
 }

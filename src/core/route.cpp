@@ -53,11 +53,11 @@ Route gpu_route(const Shape& shape, const Options& options, const Card& card) {
 }  // namespace
 
 Route host_route(const Shape& shape, const Options& options, const char* reason) {
-  // Up to 4 x 4 x 4, a call of OpenBLAS costs more than the product.
-  const bool tiny_batch =
-      shape.batch > 1 && shape.flops() <= 128.0 * static_cast<double>(shape.batch);
-  const bool blas = shape.operation == Operation::kProduct && options.kernel != Kernel::kHostLoop &&
-                    (!tiny_batch || options.kernel == Kernel::kOpenBlas);
+  constexpr int64_t kShortSum = 64;  // a loop is done before OpenBLAS would have begun
+  const bool product = shape.operation == Operation::kProduct;
+  const bool pays = product ? !is_batch_of_tiny_products(shape) : shape.terms() > kShortSum;
+  const bool blas = options.kernel != Kernel::kHostLoop &&
+                    (pays || (product && options.kernel == Kernel::kOpenBlas));
   return {blas ? Kernel::kOpenBlas : Kernel::kHostLoop, reason};
 }
 

@@ -108,6 +108,20 @@ double time_after_check(Kernel scheme, const Work& w) {
   return residue_time(w, scheme == Kernel::kInt8Strassen);
 }
 
+double scheme_time(Kernel scheme, const Work& w) {
+  const double items = scheme == Kernel::kFp16Split ? w.batch : 1;
+  return check_time(w, items) * w.batch / items + time_after_check(scheme, w);
+}
+
+// About the least that the type's plainest scheme needs. Halves take the room of the inputs.
+// Residues take a byte for each of 16 moduli, of B and of a panel of A and C.
+double scratch_needed(const Work& w) {
+  constexpr double kFixed = 32 << 20;
+  const double panel = std::min(w.m, 2048.0);
+  const double residues = 16 * w.parts * ((w.n + panel) * w.k + w.n * panel);
+  return kFixed + (w.shape.in_double() ? residues : w.bytes_of(w.real_rows())) * w.parts;
+}
+
 }  // namespace
 
 bool has_scheme(Kernel scheme, const Shape& shape) {
@@ -124,13 +138,26 @@ std::optional<Kernel> scheme_that_beats_cublas(const Shape& shape) {
   if (shape.k < kLeastSchemeDepth || to_beat < kHostTime) return best;
   for (const Kernel scheme : {Kernel::kFp16Split, Kernel::kInt8Residue, Kernel::kInt8Strassen}) {
     if (!has_scheme(scheme, shape)) continue;
-    const double items = scheme == Kernel::kFp16Split ? w.batch : 1;
-    const double time = check_time(w, items) * w.batch / items + time_after_check(scheme, w);
+    const double time = scheme_time(scheme, w);
     if (time >= to_beat) continue;
     to_beat = time;
     best = scheme;
   }
   return best;
+}
+
+double product_seconds(const Shape& shape, int64_t scratch) {
+  const double native = 1e-6 * cublas_time(Work{shape});
+  Shape block = shape;
+  while (scratch_needed(Work{block}) > static_cast<double>(scratch)) {
+    int64_t& side = block.m > block.n ? block.m : block.n;
+    int64_t& longest = side > block.k ? side : block.k;
+    if (longest <= kLeastSchemeDepth) return native;
+    longest = ceil_div<int64_t>(longest, 2);
+  }
+  if (!scheme_that_beats_cublas(block)) return native;
+  const Kernel scheme = shape.in_double() ? Kernel::kInt8Residue : Kernel::kFp16Split;
+  return 1e-6 * scheme_time(scheme, Work{block}) * shape.flops() / block.flops();
 }
 
 double scheme_cost(Kernel scheme, const Shape& shape) {

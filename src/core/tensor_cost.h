@@ -22,6 +22,9 @@ bool has_scheme(Kernel scheme, const Shape& shape);
 // The fastest scheme for a product on a Hopper GPU, unless cuBLAS is as fast.
 std::optional<Kernel> scheme_that_beats_cublas(const Shape& shape);
 
+// How long a product that is not thin takes, if its kernels have so much scratch.
+double product_seconds(const Shape& shape, int64_t scratch);
+
 // A scheme's time once the data is checked, as a share of the time of its fallback.
 double scheme_cost(Kernel scheme, const Shape& shape);
 

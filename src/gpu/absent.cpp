@@ -25,8 +25,10 @@ Scratch::Scratch(Queue& queue, int64_t bytes) : queue_(queue), bytes_(bytes) {}
 Scratch::~Scratch() = default;
 SideStream::SideStream(const Queue&) { refuse(); }
 SideStream::~SideStream() = default;
-void SideStream::mark() { refuse(); }
-int64_t SideStream::marks_passed() { refuse(); }
+Mark SideStream::mark() { refuse(); }
+void SideStream::follow(const Mark&) { refuse(); }
+bool Mark::passed() const { refuse(); }
+bool is_mapped(const Queue&, void*) { refuse(); }
 void pin(const Queue&, void*, size_t) { refuse(); }
 void unpin(const Queue&, void*) noexcept {}
 

@@ -60,7 +60,7 @@ SideStream::~SideStream() {
   give_back(*state_);
 }
 
-void SideStream::mark() {
+Mark SideStream::mark() {
   if (state_->spare.empty()) {
     cudaEvent_t event = nullptr;
     check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "making an event");
@@ -68,16 +68,32 @@ void SideStream::mark() {
   }
   check(cudaEventRecord(state_->spare.front(), state_->stream), "marking a stream");
   state_->pending.splice(state_->pending.end(), state_->spare, state_->spare.begin());
+  return {this, marks_passed_ + static_cast<int64_t>(state_->pending.size()) - 1};
 }
 
-int64_t SideStream::marks_passed() {
-  for (; !state_->pending.empty(); ++marks_passed_) {
-    const cudaError_t progress = cudaEventQuery(state_->pending.front());
-    if (progress == cudaErrorNotReady) break;
+void SideStream::follow(const Mark& mark) {
+  const int64_t position = mark.number - mark.stream->marks_passed_;
+  if (mark.stream == this || position < 0) return;
+  check(cudaStreamWaitEvent(state_->stream,
+                            *std::next(mark.stream->state_->pending.begin(), position)),
+        "ordering two streams");
+}
+
+bool Mark::passed() const {
+  SideStream::State& state = *stream->state_;
+  for (; stream->marks_passed_ <= number; ++stream->marks_passed_) {
+    const cudaError_t progress = cudaEventQuery(state.pending.front());
+    if (progress == cudaErrorNotReady) return false;
     check(progress, "working on host arrays");
-    state_->spare.splice(state_->spare.begin(), state_->pending, state_->pending.begin());
+    state.spare.splice(state.spare.begin(), state.pending, state.pending.begin());
   }
-  return marks_passed_;
+  return true;
+}
+
+bool is_mapped(const Queue& /*queue*/, void* pinned) {
+  void* on_gpu = nullptr;
+  if (cudaHostGetDevicePointer(&on_gpu, pinned, 0) != cudaSuccess) cudaGetLastError();
+  return on_gpu == pinned;
 }
 
 void pin(const Queue& /*queue*/, void* memory, size_t bytes) {

@@ -5,6 +5,16 @@
 
 namespace gm::gpu {
 
+class SideStream;
+
+// A place in a stream's work.
+struct Mark {
+  SideStream* stream;
+  int64_t number;
+
+  bool passed() const;  // does not wait
+};
+
 // A stream of the library's own, on the same GPU and under the same scratch cap as `parent`. It
 // runs beside all others, the legacy default stream too.
 class SideStream {
@@ -16,17 +26,22 @@ class SideStream {
 
   Queue& queue() { return *queue_; }
   // Puts a mark after the work that has been queued so far.
-  void mark();
-  // How many of the marks the GPU has passed. It does not wait.
-  int64_t marks_passed();
+  Mark mark();
+  // Holds later work back until the GPU has passed the mark. The host does not wait.
+  void follow(const Mark& mark);
 
   struct State;
 
  private:
+  friend Mark;
+
   State* state_ = nullptr;
   std::optional<Queue> queue_;
   int64_t marks_passed_ = 0;
 };
+
+// Whether kernels can use pinned memory under the host's address.
+bool is_mapped(const Queue& queue, void* pinned);
 
 // Lets every GPU address this host memory, and copy it at the full speed of the bus.
 void pin(const Queue& queue, void* memory, size_t bytes);

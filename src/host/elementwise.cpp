@@ -1,133 +1,90 @@
-// Scaling, the Hadamard product, and the dot product of two matrices.
+// Scaling, and the Hadamard product.
 #include <algorithm>
-#include <array>
-#include <numeric>
+#include <type_traits>
 
+#include "host/blocks.h"
 #include "host/host.h"
-#include "host/vectorised.h"
 
 namespace gm::host {
 namespace {
 
-// Whether each column is contiguous, or is one element repeated.
-template <class T>
-bool suits_columns(const View<const T>& x) {
-  return x.column_major() || x.row_step == 0;
-}
+// Neighbouring columns of a transposed input share cache lines. A strip this high keeps them
+// cached.
+constexpr int64_t kStripHeight = 64;
 
-// A and B suit columns.
-template <class T>
-void multiply_columns(const Hadamard<T>& problem) {
+// a_step and b_step are the inputs' steps along a column.
+template <class T, class AStep, class BStep>
+void multiply_columns(const Hadamard<T>& problem, AStep a_step, BStep b_step) {
   const Hadamard<T> p = problem;  // a store to C cannot change a copy, so it stays in registers
+  const auto for_each_entry = [&](auto compute) {
+    for (int64_t j = 0; j < p.n(); ++j) {
+      const T* a = &p.a(0, j);
+      const T* b = &p.b(0, j);
+      T* c = &p.c(0, j);
+      for (int64_t i = 0; i < p.m(); ++i) compute(c[i], a[i * a_step], b[i * b_step]);
+    }
+  };
+  // The general loop has too many cases for the compiler to take them all out of it.
+  if (p.alpha == T(1) && !p.reads_output() && !p.a.conjugated && !p.b.conjugated) {
+    for_each_entry([](T& c, T a, T b) { c = a * b; });
+  } else {
+    for_each_entry([&](T& c, T a, T b) {
+      p.update(c, conjugate_if(p.a.conjugated, a) * conjugate_if(p.b.conjugated, b));
+    });
+  }
+}
+
+// Columns that are contiguous, or are one element repeated, get loops that can be vectorised.
+template <class T>
+void multiply_block(const Hadamard<T>& p) {
+  constexpr std::integral_constant<int64_t, 0> kRepeated;
+  constexpr std::integral_constant<int64_t, 1> kContiguous;
+  if (p.a.column_major() && p.b.column_major())
+    return multiply_columns(p, kContiguous, kContiguous);
+  if (p.a.column_major() && p.b.row_step == 0) return multiply_columns(p, kContiguous, kRepeated);
+  if (p.a.row_step == 0 && p.b.column_major()) return multiply_columns(p, kRepeated, kContiguous);
+  // Rows that lie a multiple of 512 bytes apart compete for a few of the cache's sets.
+  const bool crowded = std::max(p.a.row_step, p.b.row_step) * sizeof(T) % 512 == 0;
+  const int64_t height = crowded ? kStripHeight / 4 : kStripHeight;
+  for (int64_t i = 0; i < p.m(); i += height) {
+    multiply_columns(p.block(i, 0, std::min(height, p.m() - i), p.n()), p.a.row_step, p.b.row_step);
+  }
+}
+
+template <class T>
+void scale_columns(const Scale<T>& problem) {
+  const Scale<T> p = problem;  // as in multiply_columns()
   for (int64_t j = 0; j < p.n(); ++j) {
-    const T* a = &p.a(0, j);
-    const T* b = &p.b(0, j);
-    T* c = &p.c(0, j);
-    const auto multiply = [&](auto a_at, auto b_at) {
-      for (int64_t i = 0; i < p.m(); ++i) {
-        p.update(c[i],
-                 conjugate_if(p.a.conjugated, a_at(i)) * conjugate_if(p.b.conjugated, b_at(i)));
-      }
-    };
-    const auto along = [](const T* column) { return [column](int64_t i) { return column[i]; }; };
-    const auto always = [](T value) { return [value](int64_t /*i*/) { return value; }; };
-    if (p.a.row_step != 0 && p.b.row_step != 0) {
-      multiply(along(a), along(b));
-    } else if (p.a.row_step != 0) {
-      multiply(along(a), always(*b));
-    } else if (p.b.row_step != 0) {
-      multiply(always(*a), along(b));
-    } else {
-      multiply(always(*a), always(*b));
+    T* column = &p.c(0, j);
+    const auto [first, end] = p.c.region.rows_in(j, p.m());
+    for (int64_t i = first; i < end; ++i) {
+      p.apply(column[i], kIsComplex<T> && p.c.region.is_real_at(i, j));
     }
   }
-}
-
-// Two squares of this side stay in the first-level cache.
-constexpr int64_t kSide = 32;
-template <class T>
-using Square = std::array<T, kSide * kSide>;
-
-// The block itself if it suits columns, and otherwise a copy in `square` that does.
-template <class T>
-View<const T> by_columns(const View<const T>& block, Square<T>& square) {
-  if (suits_columns(block)) return block;
-  const View<T> copy{square.data(), block.rows, block.cols, 1, kSide};
-  for (int64_t i = 0; i < block.rows; ++i) {
-    for (int64_t j = 0; j < block.cols; ++j) copy(i, j) = block.value(i, j);
-  }
-  return copy.as_const();
-}
-
-template <class T>
-void multiply_squares(const Hadamard<T>& p) {
-  Square<T> a;
-  Square<T> b;
-  for (int64_t j = 0; j < p.n(); j += kSide) {
-    for (int64_t i = 0; i < p.m(); i += kSide) {
-      Hadamard<T> block = p.block(i, j, std::min(kSide, p.m() - i), std::min(kSide, p.n() - j));
-      block.a = by_columns(block.a, a);
-      block.b = by_columns(block.b, b);
-      multiply_columns(block);
-    }
-  }
-}
-
-// In double whatever T is, with enough separate sums to fill the vector units.
-template <class T>
-Wide<T> sum_of_products(const View<const T>& a, const View<const T>& b) {
-  constexpr int kLanes = 16;
-  std::array<Wide<T>, kLanes> sums{};
-  Wide<T> rest = 0;
-  for (int64_t j = 0; j < a.cols; ++j) {
-    const T* x = &a(0, j);
-    const T* y = &b(0, j);
-    const auto term = [&](int64_t i) {
-      return Wide<T>(conjugate_if(a.conjugated, x[i])) * Wide<T>(y[i]);
-    };
-    int64_t i = 0;
-    for (; i + kLanes <= a.rows; i += kLanes) {
-      for (int lane = 0; lane < kLanes; ++lane) sums[lane] += term(i + lane);
-    }
-    for (; i < a.rows; ++i) rest += term(i);
-  }
-  return std::accumulate(sums.begin(), sums.end(), rest);
 }
 
 }  // namespace
 
 template <class T>
-void run(Kernel /*kernel*/, const Hadamard<T>& p) {
-  if (suits_columns(p.a) && suits_columns(p.b)) {
-    run_vectorised([&] { multiply_columns(flattened(p)); });
-  } else {
-    run_vectorised([&] { multiply_squares(p); });
-  }
-}
-
-template <class T>
-void run(Kernel /*kernel*/, const Dot<T>& p) {
-  const Dot<T> flat = flattened(p);
-  run_vectorised([&] { p.update(*p.c.data, static_cast<T>(sum_of_products(flat.a, flat.b))); });
+void run(Kernel /*kernel*/, const Hadamard<T>& problem) {
+  const Hadamard<T> p = flattened(problem);
+  const bool transposes = std::max(p.a.row_step, p.b.row_step) > 1;
+  Blocks(p.m(), p.n(), 3 * sizeof(T), transposes ? kStripHeight : INT64_MAX)
+      .for_each([&](int64_t /*index*/, auto... block) { multiply_block(p.block(block...)); });
 }
 
 template <class T>
 void run(Kernel /*kernel*/, const Scale<T>& p) {
-  const Scale<T> s = p;  // as in multiply_columns()
-  for (int64_t item = 0; item < s.batch; ++item) {
-    for (int64_t j = 0; j < s.n(); ++j) {
-      T* column = &s.c.item(item)(0, j);
-      const auto [first, end] = s.c.region.rows_in(j, s.m());
-      for (int64_t i = first; i < end; ++i) {
-        s.apply(column[i], kIsComplex<T> && s.c.region.is_real_at(i, j));
-      }
-    }
+  const Blocks blocks(p.m(), p.n(), sizeof(T));
+  for (int64_t item = 0; item < p.batch; ++item) {
+    blocks.for_each([&](int64_t /*index*/, auto... block) {
+      scale_columns(Scale<T>{{p.alpha, {}, {}, p.beta, p.c.item(item).block(block...)}});
+    });
   }
 }
 
 #define GM_INSTANTIATE(T)                        \
   template void run(Kernel, const Hadamard<T>&); \
-  template void run(Kernel, const Dot<T>&);      \
   template void run(Kernel, const Scale<T>&);
 GM_FOR_EACH_TYPE(GM_INSTANTIATE)
 

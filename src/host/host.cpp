@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/lasting.h"
+#include "host/crew.h"
 #include "host/openblas.h"
 
 namespace gm::host {
@@ -37,9 +38,12 @@ template <class T>
 void run(Kernel kernel, const Product<T>& p) {
   if (kernel == Kernel::kOpenBlas) {
     openblas_multiply(p);
-  } else {
-    for (int64_t item = 0; item < p.batch; ++item) multiply_in_loops(p.items(item, 1));
+    return;
   }
+  const int64_t item_bytes = (p.a.size() + p.b.size() + p.c.size()) * int64_t{sizeof(T)};
+  in_parallel(p.batch, item_bytes, [&](int64_t first, int64_t count) {
+    for (int64_t item = first; item < first + count; ++item) multiply_in_loops(p.items(item, 1));
+  });
 }
 
 #define GM_INSTANTIATE(T) template void run(Kernel, const Product<T>&);

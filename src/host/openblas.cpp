@@ -10,6 +10,7 @@
 #include "core/blas_form.h"
 #include "core/lasting.h"
 #include "host/host.h"
+#include "host/openblas_dot.h"
 #include "host/openblas_library.h"
 
 namespace gm::host {
@@ -26,9 +27,6 @@ struct Routines {
                             Scalar<T> beta, T* c, int ldc);
   using GemvFunction = void(int layout, int trans, int m, int n, Scalar<T> alpha, const T* a,
                             int lda, const T* x, int incx, Scalar<T> beta, T* y, int incy);
-  // A real dot returns its sum, and a complex one stores it.
-  using DotFunction = std::conditional_t<kIsComplex<T>, void(int, const T*, int, const T*, int, T*),
-                                         T(int, const T*, int, const T*, int)>;
   template <class Factor>
   using RankUpdateFunction = void(int layout, int uplo, int trans, int n, int k, Factor alpha,
                                   const T* a, int lda, Factor beta, T* c, int ldc);
@@ -39,7 +37,7 @@ struct Routines {
   }
   GemmFunction* gemm = find<GemmFunction>("gemm");
   GemvFunction* gemv = find<GemvFunction>("gemv");
-  DotFunction* dot = find<DotFunction>(kIsComplex<T> ? "dotu_sub" : "dot");
+  OpenBlasDot<T> dot;
   RankUpdateFunction<Scalar<T>>* syrk = find<RankUpdateFunction<Scalar<T>>>("syrk");
   RankUpdateFunction<Real<T>>* herk =
       find<RankUpdateFunction<Real<T>>>(kIsComplex<T> ? "herk" : "syrk");
@@ -101,13 +99,7 @@ bool multiply_as_dot(const Product<T>& p) {
   const int incx = narrow(p.a.increment());
   const int incy = narrow(p.b.increment());
   if (p.a.conjugated || p.b.conjugated || incx < 0 || incy < 0) return false;
-  T sum;
-  if constexpr (kIsComplex<T>) {
-    routines<T>().dot(narrow(p.k()), p.a.data, incx, p.b.data, incy, &sum);
-  } else {
-    sum = routines<T>().dot(narrow(p.k()), p.a.data, incx, p.b.data, incy);
-  }
-  p.update(*p.c.data, sum);
+  p.update(*p.c.data, routines<T>().dot(false, p.k(), p.a.data, p.b.data, incx, incy));
   return true;
 }
 
@@ -186,14 +178,13 @@ bool multiply_if_safe(const Product<T>& p, bool may_use_threads) {
 
 template <class T>
 [[gnu::flatten]] void openblas_multiply(const Product<T>& p) {
-  constexpr int64_t kFewestThreadedTerms = 1024;  // OpenBLAS keeps fewer on the calling thread
   // One quick test passes nearly every call, small ones above all.
   const auto steps = [](const auto& view) {
     return std::abs(view.row_step) | std::abs(view.col_step);
   };
   const bool modest = (p.m() | p.n() | p.k() | steps(p.a) | steps(p.b) | steps(p.c)) < 1 << 15;
   if (!modest && multiply_in_halves(p)) return;
-  if (!multiply_if_safe(p, !modest || p.m() * p.n() * p.k() >= kFewestThreadedTerms))
+  if (!multiply_if_safe(p, !modest || p.m() * p.n() * p.k() >= Admission::kFewestThreadedTerms))
     run(Kernel::kHostLoop, p);
 }
 

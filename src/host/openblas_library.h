@@ -21,6 +21,8 @@ const char* why_openblas_is_avoided();
 // smallest build, and ends the process when too many threads are inside it.
 class Admission {
  public:
+  static constexpr int64_t kFewestThreadedTerms = 1024;  // it keeps fewer on the calling thread
+
   // Whether OpenBLAS may be called.
   static bool allows(bool may_use_threads);
 

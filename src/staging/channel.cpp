@@ -3,26 +3,15 @@
 #include <algorithm>
 
 namespace gm::staging {
-namespace {
 
-// The GPU copies evenly spaced runs in one go, but is slower than the crew if they are short.
-bool suits_the_bus(const HostBlock& block) {
-  constexpr int64_t kLeastRunBytes = 512;
-  if (!block.region.is_whole()) return false;
-  return block.runs == 1 || (block.groups == 1 && block.run_bytes >= kLeastRunBytes &&
-                             block.run_pitch >= block.run_bytes);
-}
-
-}  // namespace
-
-Channel::Channel(const gpu::Queue& parent, Direction direction, std::byte* buffers,
+Channel::Channel(gpu::SideStream& stream, Direction direction, PinnedBuffer& buffers,
                  int64_t chunk_bytes)
-    : stream_(parent), direction_(direction), buffers_(buffers), chunk_bytes_(chunk_bytes) {}
+    : stream_(stream), direction_(direction), buffers_(buffers), chunk_bytes_(chunk_bytes) {}
 
 Channel::Chunk& Channel::chunk(int64_t index) { return chunks_[index % kChunks]; }
 
-void Channel::add(const Transfer& transfer) {
-  waiting_.push_back(transfer);
+void Channel::add(const Transfer& transfer, std::optional<gpu::Mark> after) {
+  waiting_.emplace_back(transfer, after);
   ++added_;
 }
 
@@ -33,12 +22,12 @@ bool Channel::advance() {
   for (; began_last_leg_ < began_first_leg_ && finished(first_leg, began_last_leg_);
        ++began_last_leg_) {
     start(last_leg, began_last_leg_);
-    const Chunk& begun = chunk(began_last_leg_);
-    handed_over_.bytes += begun.copy.count;
+    const Crossing& begun = chunk(began_last_leg_).crossing;
+    handed_over_.bytes += begun.count;
     if (begun.ends_transfer()) handed_over_ = {handed_over_.transfers + 1, 0};
   }
   for (; ended_ < began_last_leg_ && finished(last_leg, ended_); ++ended_) {
-    if (chunk(ended_).ends_transfer()) ++arrived_;
+    if (chunk(ended_).crossing.ends_transfer()) ++arrived_;
   }
   for (; !waiting_.empty() && began_first_leg_ < ended_ + kChunks; ++began_first_leg_) {
     cut_chunk(began_first_leg_);
@@ -47,16 +36,23 @@ bool Channel::advance() {
   return began_first_leg_ + began_last_leg_ + ended_ != before;
 }
 
+void Channel::precede(gpu::SideStream& user, int64_t transfers) {
+  for (int64_t index = ended_, ends = arrived_; ends < transfers; ++index) {
+    if (chunk(index).crossing.ends_transfer() && ++ends == transfers)
+      user.follow(chunk(index).crossed);
+  }
+}
+
 void Channel::cut_chunk(int64_t index) {
-  const Transfer& transfer = waiting_.front();
-  const bool direct = transfer.direct && suits_the_bus(transfer.host);
+  const auto& [transfer, after] = waiting_.front();
   const int64_t left = transfer.host.bytes() - bytes_cut_;
   Chunk& next = chunk(index);
-  next.copy = {direction_, transfer.host, bytes_cut_, direct ? left : std::min(left, chunk_bytes_),
-               direct ? nullptr : buffers_ + index % kChunks * chunk_bytes_};
-  next.device = transfer.device + bytes_cut_;
-  bytes_cut_ += next.copy.count;
-  if (next.ends_transfer()) {
+  next.crossing = {direction_, transfer, bytes_cut_,
+                   transfer.direct ? left : std::min(left, chunk_bytes_),
+                   transfer.direct ? nullptr : buffers_.next_piece(direction_, chunk_bytes_)};
+  next.after = bytes_cut_ == 0 ? after : std::nullopt;
+  bytes_cut_ += next.crossing.count;
+  if (next.crossing.ends_transfer()) {
     waiting_.pop_front();
     bytes_cut_ = 0;
   }
@@ -64,23 +60,14 @@ void Channel::cut_chunk(int64_t index) {
 
 void Channel::start(Leg leg, int64_t index) {
   Chunk& next = chunk(index);
-  const bool direct = next.copy.buffer == nullptr;
-  if (leg == Leg::kCrew) {
-    if (!direct) next.job.start(next.copy);
-    return;
-  }
-  const HostBlock host = direct ? next.copy.block : HostBlock{next.copy.buffer, next.copy.count};
-  const gpu::Queue& queue = stream_.queue();
-  if (direction_ == Direction::kToGpu) {
-    queue.copy(next.device, host.run_bytes, host.data, host.run_pitch, host.run_bytes, host.runs);
-  } else {
-    queue.copy(host.data, host.run_pitch, next.device, host.run_bytes, host.run_bytes, host.runs);
-  }
-  stream_.mark();
+  if (leg == Leg::kCrew) return next.crossing.start_crew(next.copy);
+  if (next.after) stream_.follow(*next.after);
+  next.crossing.start_bus(stream_.queue());
+  next.crossed = stream_.mark();
 }
 
 bool Channel::finished(Leg leg, int64_t index) {
-  return leg == Leg::kCrew ? chunk(index).job.done() : stream_.marks_passed() > index;
+  return leg == Leg::kCrew ? chunk(index).copy.done() : chunk(index).crossed.passed();
 }
 
 }  // namespace gm::staging

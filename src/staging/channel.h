@@ -1,19 +1,14 @@
-// One direction of the bus. Blocks pass through it in order, in chunks. Each chunk takes two legs:
-// the crew's, between the caller's array and a pinned buffer, and the bus's.
+// One direction of the bus. Blocks pass through it in order, in chunks. While some take the
+// crew's leg, others take the bus's.
 #pragma once
 #include <array>
 #include <deque>
 
 #include "gpu/transfer.h"
-#include "staging/copy_crew.h"
+#include "staging/crossing.h"
+#include "staging/pinned_buffer.h"
 
 namespace gm::staging {
-
-struct Transfer {
-  HostBlock host;
-  std::byte* device;  // holds the packed form
-  bool direct;        // the GPU may copy it with no buffer between
-};
 
 // A place in the series of transfers: so many whole ones, and so many bytes of the next.
 struct Progress {
@@ -23,15 +18,19 @@ struct Progress {
 
 class Channel {
  public:
-  static constexpr int kChunks =
-      8;  // in flight; with fewer, the bus and the crew wait for each other
+  // In flight. With fewer, the bus and the crew wait for each other.
+  static constexpr int kChunks = 8;
 
-  // `buffers` is pinned, and holds kChunks chunks.
-  Channel(const gpu::Queue& parent, Direction direction, std::byte* buffers, int64_t chunk_bytes);
+  Channel(gpu::SideStream& stream, Direction direction, PinnedBuffer& buffers, int64_t chunk_bytes);
 
-  void add(const Transfer& transfer);
+  // The GPU touches the transfer's device memory only once it has passed `after`.
+  void add(const Transfer& transfer, std::optional<gpu::Mark> after = std::nullopt);
   // Starts whatever can start, without waiting. False if nothing could.
   bool advance();
+
+  // Holds `user` back until the first so many transfers, which have been handed over, are on the
+  // GPU.
+  void precede(gpu::SideStream& user, int64_t transfers);
 
   int64_t added() const { return added_; }
   int64_t arrived() const { return arrived_; }
@@ -42,11 +41,10 @@ class Channel {
  private:
   enum class Leg : uint8_t { kCrew, kBus };
   struct Chunk {
-    HostCopy copy;  // has no buffer if the transfer is direct
-    std::byte* device;
-    CopyJob job;
-
-    bool ends_transfer() const { return copy.first + copy.count == copy.block.bytes(); }
+    Crossing crossing;
+    std::optional<gpu::Mark> after;
+    gpu::Mark crossed;
+    host::Job copy;
   };
 
   Chunk& chunk(int64_t index);
@@ -54,11 +52,11 @@ class Channel {
   void start(Leg leg, int64_t index);
   bool finished(Leg leg, int64_t index);
 
-  gpu::SideStream stream_;
+  gpu::SideStream& stream_;
   Direction direction_;
-  std::byte* buffers_;
+  PinnedBuffer& buffers_;
   int64_t chunk_bytes_;
-  std::deque<Transfer> waiting_;
+  std::deque<std::pair<Transfer, std::optional<gpu::Mark>>> waiting_;
   int64_t bytes_cut_ = 0;  // of the first waiting transfer
   std::array<Chunk, kChunks> chunks_{};
   int64_t began_first_leg_ = 0, began_last_leg_ = 0, ended_ = 0;  // counts of chunks

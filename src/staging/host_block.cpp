@@ -77,15 +77,31 @@ HostBlock HostBlock::joined() const {
   return *this;
 }
 
-void HostBlock::pack(std::byte* packed, int64_t first, int64_t count) const {
-  for_each_run(*this, first, count, [packed](const std::byte* run, int64_t at, int64_t bytes) {
-    copy_past_cache(packed + at, run, bytes);
+// The GPU copies evenly spaced runs in one go, but is slower than the crew if they are short.
+bool HostBlock::suits_the_bus() const {
+  constexpr int64_t kLeastRunBytes = 512;
+  if (!region.is_whole()) return false;
+  return runs == 1 || (groups == 1 && run_bytes >= kLeastRunBytes && run_pitch >= run_bytes);
+}
+
+void HostBlock::pack(std::byte* packed, int64_t first, int64_t count, Stores stores) const {
+  for_each_run(*this, first, count, [=](const std::byte* run, int64_t at, int64_t bytes) {
+    if (stores == Stores::kThroughTheCache) {
+      std::memcpy(packed + at, run, bytes);
+    } else {
+      copy_past_cache(packed + at, run, bytes);
+    }
   });
 }
 
-void HostBlock::unpack(const std::byte* packed, int64_t first, int64_t count) const {
-  for_each_run(*this, first, count, [packed](std::byte* run, int64_t at, int64_t bytes) {
-    copy_past_cache(run, packed + at, bytes);
+void HostBlock::unpack(const std::byte* packed, int64_t first, int64_t count,
+                       const Merge& merge) const {
+  for_each_run(*this, first, count, [&](std::byte* run, int64_t at, int64_t bytes) {
+    if (merge) {
+      merge(run, packed + at, bytes);
+    } else {
+      copy_past_cache(run, packed + at, bytes);
+    }
   });
 }
 

@@ -3,10 +3,19 @@
 #pragma once
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 
 #include "core/view.h"
 
 namespace gm::staging {
+
+// Combines new entries with those that the caller's array has. An empty one overwrites them.
+using Merge = std::function<void(std::byte* entries, const std::byte* fresh, int64_t bytes)>;
+
+// How the crew writes to a pinned buffer. The GPU reads memory faster than a core's cache. But if
+// the arrays themselves come from memory, its bandwidth is the limit, and the cache spares it two
+// passes.
+enum class Stores : uint8_t { kPastTheCache, kThroughTheCache };
 
 // `groups` groups of `runs` runs. Runs that touch are joined, so that copies are as long as can be.
 struct HostBlock {
@@ -21,10 +30,12 @@ struct HostBlock {
 
   int64_t bytes() const { return run_bytes * runs * groups; }
   HostBlock joined() const;
+  // Whether the GPU copies it faster than the crew, if it is pinned.
+  bool suits_the_bus() const;
 
   // These copy bytes [first, first + count) of the packed form, which lie at `packed`.
-  void pack(std::byte* packed, int64_t first, int64_t count) const;
-  void unpack(const std::byte* packed, int64_t first, int64_t count) const;
+  void pack(std::byte* packed, int64_t first, int64_t count, Stores stores) const;
+  void unpack(const std::byte* packed, int64_t first, int64_t count, const Merge& merge) const;
 };
 
 template <class T>

@@ -25,17 +25,17 @@ class Pool {
  public:
   Pool() { idle_.reserve(PinnedBuffer::kMostBuffers); }  // so that giving back cannot fail
 
-  std::byte* borrow() {
+  PinnedBuffer::Mapping borrow() {
     std::unique_lock lock(mutex_);
     returned_.wait(lock, [this] { return lent_ < PinnedBuffer::kMostBuffers; });
-    if (idle_.empty()) idle_.push_back(map_buffer());
-    std::byte* buffer = idle_.back();
+    if (idle_.empty()) idle_.push_back({map_buffer(), {}});
+    const PinnedBuffer::Mapping buffer = idle_.back();
     idle_.pop_back();
     ++lent_;
     return buffer;
   }
 
-  void give_back(std::byte* buffer) {
+  void give_back(const PinnedBuffer::Mapping& buffer) {
     const std::lock_guard lock(mutex_);
     idle_.push_back(buffer);
     --lent_;
@@ -44,9 +44,9 @@ class Pool {
 
   void release(const gpu::Queue& queue) {
     const std::lock_guard lock(mutex_);
-    for (std::byte* buffer : idle_) {
-      gpu::unpin(queue, buffer);
-      munmap(buffer, PinnedBuffer::kBytes);
+    for (const PinnedBuffer::Mapping& buffer : idle_) {
+      gpu::unpin(queue, buffer.data);
+      munmap(buffer.data, PinnedBuffer::kBytes);
     }
     idle_.clear();
   }
@@ -54,7 +54,7 @@ class Pool {
  private:
   std::mutex mutex_;
   std::condition_variable returned_;
-  std::vector<std::byte*> idle_;
+  std::vector<PinnedBuffer::Mapping> idle_;
   int lent_ = 0;
 };
 
@@ -65,16 +65,25 @@ Pool& pool() {
 
 }  // namespace
 
-PinnedBuffer::PinnedBuffer(const gpu::Queue& queue) : data_(pool().borrow()) {
+PinnedBuffer::PinnedBuffer(const gpu::Queue& queue) : mapping_(pool().borrow()) {
   try {
-    if (gpu::locate(data_).memory != Memory::kPinned) gpu::pin(queue, data_, kBytes);
+    if (gpu::locate(mapping_.data).memory != Memory::kPinned)
+      gpu::pin(queue, mapping_.data, kBytes);
   } catch (...) {
-    pool().give_back(data_);
+    pool().give_back(mapping_);
     throw;
   }
 }
 
-PinnedBuffer::~PinnedBuffer() { pool().give_back(data_); }
+PinnedBuffer::~PinnedBuffer() { pool().give_back(mapping_); }
+
+std::byte* PinnedBuffer::next_piece(Direction direction, int64_t bytes) {
+  const auto ring = static_cast<int>(direction);
+  int64_t offset = round_up(mapping_.ring_used[ring], bytes);
+  if (offset + bytes > kRingBytes) offset = 0;
+  mapping_.ring_used[ring] = offset + bytes;
+  return mapping_.data + ring * kRingBytes + offset;
+}
 
 void release_pinned_buffers(const gpu::Queue& queue) { pool().release(queue); }
 

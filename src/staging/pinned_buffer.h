@@ -1,14 +1,18 @@
 // The process's pinned memory: a few buffers, each lent to one call at a time.
 #pragma once
+#include <array>
 #include <cstddef>
 
-#include "gpu/gpu.h"
+#include "staging/crossing.h"
 
 namespace gm::staging {
 
 class PinnedBuffer {
  public:
-  static constexpr int64_t kBytes = int64_t{80} << 20;
+  // It has a ring for each direction, and a spare part.
+  static constexpr int64_t kRingBytes = int64_t{32} << 20;
+  static constexpr int64_t kSpareBytes = int64_t{16} << 20;
+  static constexpr int64_t kBytes = 2 * kRingBytes + kSpareBytes;
   static constexpr int kMostBuffers = 6;
 
   // Waits while all are lent: by then the bus is full anyway.
@@ -17,10 +21,19 @@ class PinnedBuffer {
   PinnedBuffer(const PinnedBuffer&) = delete;
   PinnedBuffer& operator=(const PinnedBuffer&) = delete;
 
-  std::byte* data() const { return data_; }
+  // Pieces of one size come round again after as many as the ring holds. A call goes on where the
+  // last one stopped, because the GPU writes at half its speed to lines that a core has in its
+  // cache.
+  std::byte* next_piece(Direction direction, int64_t bytes);
+  std::byte* spare() const { return mapping_.data + 2 * kRingBytes; }
+
+  struct Mapping {
+    std::byte* data;
+    std::array<int64_t, 2> ring_used;
+  };
 
  private:
-  std::byte* data_ = nullptr;
+  Mapping mapping_;
 };
 
 // Gives back the buffers that are not lent.

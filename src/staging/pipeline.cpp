@@ -14,10 +14,13 @@ class Pipeline {
         worker_(worker),
         delivered_(delivered),
         kernels_(kernels),
-        up_(kernels.queue(), Direction::kToGpu, setup.buffers, setup.chunk_bytes),
-        down_(kernels.queue(), Direction::kToHost,
-              setup.buffers + Channel::kChunks * setup.chunk_bytes, setup.chunk_bytes),
-        next_(plan_.step(0)) {}
+        up_stream_(kernels.queue()),
+        down_stream_(kernels.queue()),
+        up_(up_stream_, Direction::kToGpu, setup.buffers, setup.chunk_bytes),
+        down_(down_stream_, Direction::kToHost, setup.buffers, setup.chunk_bytes),
+        next_(plan_.step(0)) {
+    up_stream_.follow(kernels.mark());  // until then the device memory is someone else's
+  }
   ~Pipeline() { delivered_ = down_.handed_over(); }
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
@@ -26,10 +29,11 @@ class Pipeline {
     while (retired_ < plan_.steps() || down_.arrived() < down_.added()) {
       while (admitted_ < plan_.steps() && has_room(next_)) admit();
       const bool sent = up_.advance();
-      while (!uploads_needed_.empty() && uploads_needed_.front() <= up_.arrived()) launch();
-      while (retired_ < kernels_.marks_passed()) retire();
+      while (!uploads_needed_.empty() && uploads_needed_.front() <= up_.handed_over().transfers)
+        launch();
       const bool fetched = down_.advance();
-      if (!sent && !fetched) help_or_yield();
+      while (!running_.empty() && running_.front().passed()) retire();
+      if (!sent && !fetched) host::help_or_yield();
     }
   }
 
@@ -39,10 +43,6 @@ class Pipeline {
   std::byte* packed(Operand operand, const Step& step) const {
     if (!staged(operand)) return nullptr;
     return setup_.device_memory + plan_.offset(operand, step.uses[operand].block);
-  }
-
-  Transfer transfer(Operand operand, const Step& step) const {
-    return {worker_.block(operand, step.tile), packed(operand, step), setup_.direct[operand]};
   }
 
   // Whether the blocks that had the step's slots before it have left.
@@ -55,8 +55,9 @@ class Pipeline {
 
   void admit() {
     for (const Operand operand : kOperands) {
-      const bool read = operand != kC || setup_.sends_output;
-      if (staged(operand) && read && next_.uses[operand].first) up_.add(transfer(operand, next_));
+      const bool read = operand != kC || plan_.work().shape.reads_output;
+      if (!staged(operand) || !read || !next_.uses[operand].first) continue;
+      up_.add(worker_.transfer(operand, next_.tile, packed(operand, next_)));
     }
     uploads_needed_.push_back(up_.added());
     if (++admitted_ < plan_.steps()) next_ = plan_.step(admitted_);
@@ -64,16 +65,19 @@ class Pipeline {
 
   void launch() {
     const Step step = plan_.step(launched_++);
+    up_.precede(kernels_, uploads_needed_.front());
     uploads_needed_.pop_front();
     worker_.compute(kernels_.queue(), step.tile,
                     {packed(kA, step), packed(kB, step), packed(kC, step)});
-    kernels_.mark();
+    running_.push_back(kernels_.mark());
+    if (!staged(kC) || !step.uses[kC].last) return;
+    down_.add(worker_.transfer(kC, step.tile, packed(kC, step)), running_.back());
   }
 
   void retire() {
     const Step step = plan_.step(retired_++);
     for (const Operand operand : kOperands) used_up_[operand] += step.uses[operand].last ? 1 : 0;
-    if (staged(kC) && step.uses[kC].last) down_.add(transfer(kC, step));
+    running_.pop_front();
   }
 
   const PipelineSetup& setup_;
@@ -81,11 +85,14 @@ class Pipeline {
   TileWorker& worker_;
   Progress& delivered_;
   gpu::SideStream& kernels_;
+  gpu::SideStream up_stream_, down_stream_;
   Channel up_, down_;
-  // A step is admitted when it has slots, launched when its blocks are there, and then retired.
+  // A step is admitted when it has slots, launched when its blocks are on the bus, and retired when
+  // its kernels have ended.
   int64_t admitted_ = 0, launched_ = 0, retired_ = 0;
   Step next_;                           // to be admitted
   std::deque<int64_t> uploads_needed_;  // by each step that waits to be launched
+  std::deque<gpu::Mark> running_;       // the end of each step that waits to be retired
   PerOperand<int64_t> used_up_{};       // blocks whose last step has been retired
 };
 

@@ -3,15 +3,19 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/placement.h"
+#include "core/tensor_cost.h"
+
 namespace gm::staging {
 namespace {
 
 // The bus idles for about one step. More steps than this gain little, and make the kernels slower.
-constexpr int64_t kStepsForOverlap = 12;
-// Sending the inputs more than once is faster than making room for them with smaller tiles of C.
-constexpr int64_t kSmallTileEntries = int64_t{8192} * 256;
+constexpr double kStepsForOverlap = 12;
 // The host copies runs much shorter than this at half its speed.
 constexpr int64_t kLongRunBytes = int64_t{32} << 10;
+
+// Kernels on thinner slabs spend much of their time on reading and writing C.
+constexpr int64_t kThinSlab = 2048;
 
 // The next shorter length that cuts `size` into even parts.
 int64_t shorter(int64_t size, int64_t length) {
@@ -24,8 +28,10 @@ int64_t shorter(int64_t size, int64_t length) {
 
 }  // namespace
 
-Work::Work(const Shape& shape, const PerOperand<bool>& is_staged, const PerOperand<bool>& batched)
-    : element_bytes(shape.element_bytes),
+Work::Work(const Shape& of, const PerOperand<bool>& is_staged, const PerOperand<bool>& batched,
+           bool is_gram)
+    : shape(of),
+      gram(is_gram),
       size{shape.batch, shape.m, shape.n, std::max<int64_t>(shape.k, 1)},
       staged(is_staged) {
   const bool product = shape.operation == Operation::kProduct;
@@ -41,24 +47,106 @@ Work::Work(const Shape& shape, const PerOperand<bool>& is_staged, const PerOpera
   }
 }
 
-Plan::Plan(const Work& work, int64_t budget, int64_t least_step_bytes)
-    : work_(work), tile_(work.size) {
+Plan::Plan(const Work& work) : work_(work), tile_(work.size) {
   // The smaller input stays whole, while the outer loop passes the other one by in panels.
-  if (block_bytes(kA) > block_bytes(kB)) order_ = {kItems, kRows, kCols, kDepth};
-  const int64_t all_bytes = block_bytes(kA) + block_bytes(kB) + block_bytes(kC);
-  const int64_t steps_wanted = std::min(ceil_div(all_bytes, least_step_bytes), kStepsForOverlap);
-  const auto small_tile = [this] { return tile_[kRows] <= kSmallTileEntries / tile_[kCols]; };
-  while (steps() < steps_wanted && cut()) {
+  if (block_bytes(kA, tile_) > block_bytes(kB, tile_)) order_ = {kItems, kRows, kCols, kDepth};
+}
+
+Plan::Plan(const Work& work, int64_t room, double step_seconds) : Plan(work) {
+  if (bytes() == 0) return;
+  const auto is_ample = [&] { return bytes() <= room / 4 * 3; };  // the kernels need some too
+  // While C is in one piece, a slab of A is also one of B. That pays unless A is small beside C.
+  if (work.gram && work.staged[kA] && 4 * work.size[kDepth] >= work.size[kRows]) {
+    work_.staged[kB] = false;
+    const int64_t steps_wanted = steps_to_overlap(step_seconds);
+    while ((!is_ample() || steps() < steps_wanted) && tile_[kDepth] > kThinSlab &&
+           cut({kItems, kDepth})) {
+    }
+    if (is_ample()) return;
+    *this = Plan(work);
   }
-  if (bytes() <= budget) return;
-  roomy_ = false;
-  while (bytes() > budget && !small_tile() && cut()) {
+  const int64_t steps_wanted = steps_to_overlap(step_seconds);
+  while (steps() < steps_wanted && cut({kItems, kCols, kRows, kDepth})) {
   }
-  if (bytes() <= budget) return;
-  keeps_inputs_ = false;
-  tile_ = work.size;
-  while ((bytes() > budget || steps() < steps_wanted) && cut()) {
+  if (!is_ample()) *this = fastest_in(std::max(room, kLeastBytes));
+}
+
+// With s steps, all but one part in s of the kernels' time is hidden behind the copies, or the
+// other way round. So is some of the time of the copies one way behind those the other way.
+int64_t Plan::steps_to_overlap(double step_seconds) const {
+  constexpr double kGpuBytesPerSecond = 2.7e12;
+  constexpr double kSlowdownPerStep = 0.001;  // of the kernels, as their tiles shrink
+  const Shape& shape = work_.shape;
+  const auto on_the_bus = [this](Operand operand) {
+    return static_cast<double>(block_bytes(operand, work_.size)) / kBusBytesPerSecond;
+  };
+  const double down = on_the_bus(kC);
+  const double up = on_the_bus(kA) + on_the_bus(kB) + (shape.reads_output ? down : 0);
+  const double kernels = std::max(shape.flops() / kGpuFlops, shape.bytes() / kGpuBytesPerSecond);
+  const double hidden = std::min(kernels, up + down) + std::min(up, down) / 2;
+  const double steps = std::sqrt(hidden / (step_seconds + kSlowdownPerStep * kernels));
+  // Two steps do not repay the pipeline, which a single one can do without.
+  return steps < 3 ? 1 : static_cast<int64_t>(std::min(steps, kStepsForOverlap));
+}
+
+// Tiles that just fit move the fewest bytes, and somewhat smaller ones leave the kernels more
+// scratch.
+Plan Plan::fastest_in(int64_t room) const {
+  constexpr int kTries = 12;  // of ever smaller tiles that fit
+  Plan fastest = *this;
+  double least = HUGE_VAL;
+  // Returns whether any of them fitted.
+  const auto try_cuts = [&](Plan plan, std::initializer_list<Axis> axes) {
+    int tried = 0;
+    do {
+      if (plan.bytes() > room) continue;
+      ++tried;
+      const double seconds = plan.seconds(room - plan.bytes());
+      if (seconds < least) fastest = plan;
+      least = std::min(least, seconds);
+    } while (tried < kTries && plan.cut(axes));
+    return tried > 0;
+  };
+  Plan plan = *this;
+  plan.roomy_ = false;
+  try_cuts(plan, {kItems, kCols, kRows, kDepth});
+  // One tile of C stays, and slabs of the inputs pass by.
+  plan.keeps_inputs_ = false;
+  plan.tile_ = work_.size;
+  int tried = 0;
+  do {
+    if (plan.slot_bytes(kC) <= room && try_cuts(plan, {kDepth})) ++tried;
+  } while (tried < kTries && plan.cut({kItems, kCols, kRows}));
+  return fastest;
+}
+
+double Plan::seconds(int64_t kernels_scratch) const {
+  constexpr double kStepSeconds = 20e-6;
+  PerOperand<double> in_all{}, one_block{};  // on the bus
+  for (const Operand operand : kOperands) {
+    const PerAxis<bool> stays = stays_through(operand);
+    double crossings = operand == kC && work_.shape.reads_output ? 2 : 1;
+    one_block[operand] = crossings * static_cast<double>(slot_bytes(operand)) / kBusBytesPerSecond;
+    for (const Axis axis : kAxes) {
+      if (!work_.spans[operand][axis] && !stays[axis])
+        crossings *= static_cast<double>(count(axis));
+    }
+    in_all[operand] =
+        crossings * static_cast<double>(block_bytes(operand, work_.size)) / kBusBytesPerSecond;
   }
+  Shape tile = work_.shape;
+  tile.batch = tile_[kItems];
+  tile.m = tile_[kRows];
+  tile.n = tile_[kCols];
+  tile.k = tile_[kDepth];
+  tile.reads_output = tile.reads_output || count(kDepth) > 1;
+  const double one_kernel =
+      tile.operation == Operation::kProduct ? product_seconds(tile, kernels_scratch) : 0;
+  const double kernels = one_kernel * (one_kernel > 0 ? work_.shape.flops() / tile.flops() : 0) +
+                         kStepSeconds * static_cast<double>(steps());
+  // The kernels wait for their first blocks, and stand still while a lone tile of C is exchanged.
+  const double stalls = one_block[kA] + one_block[kB] + (slots(kC) == 1 ? in_all : one_block)[kC];
+  return std::max(in_all[kA] + in_all[kB] + in_all[kC] + one_kernel, kernels + stalls);
 }
 
 // The batch is cut first, and after it the longest side, with some bias.
@@ -73,16 +161,15 @@ double Plan::urge_to_cut(Axis axis) const {
   if (!shrinks_a_copy || tile_[axis] == 1) return 0;
   if (axis == kItems) return HUGE_VAL;
   const auto length = static_cast<double>(tile_[axis]);
-  // Traffic falls as the tile of C grows, so that gets the memory and the inputs are thin slabs.
-  if (!keeps_inputs_) return axis == kDepth ? 16 * length : length;
-  const bool is_short = roomy_ && tile_[axis] * work_.element_bytes <= kLongRunBytes;
+  if (!keeps_inputs_) return length;  // a square tile of C needs the fewest slabs
+  const bool is_short = roomy_ && tile_[axis] * work_.shape.element_bytes <= kLongRunBytes;
   if (axis == kDepth) return length / (is_short ? 64 : 8);  // it frees no part of C sooner
   return is_short && shortens_runs ? length / 16 : length;
 }
 
-bool Plan::cut() {
-  const Axis axis = *std::max_element(order_.begin(), order_.end(), [this](Axis x, Axis y) {
-    return urge_to_cut(x) < urge_to_cut(y);
+bool Plan::cut(std::initializer_list<Axis> axes) {
+  const Axis axis = std::max(axes, [this](Axis x, Axis y) {
+    return std::pair(urge_to_cut(x), x == order_[1]) < std::pair(urge_to_cut(y), y == order_[1]);
   });
   if (urge_to_cut(axis) == 0) return false;
   tile_[axis] = shorter(work_.size[axis], tile_[axis]);
@@ -144,14 +231,14 @@ int64_t Plan::slots(Operand operand) const {
   return std::min(blocks, in_use_together * (roomy_ ? kAmpleSets : fewest_sets));
 }
 
-int64_t Plan::block_bytes(Operand operand) const {
-  int64_t bytes = work_.staged[operand] ? work_.element_bytes : 0;
-  for (const Axis axis : kAxes) bytes *= work_.spans[operand][axis] ? tile_[axis] : 1;
+int64_t Plan::block_bytes(Operand operand, const PerAxis<int64_t>& size) const {
+  int64_t bytes = work_.staged[operand] ? work_.shape.element_bytes : 0;
+  for (const Axis axis : kAxes) bytes *= work_.spans[operand][axis] ? size[axis] : 1;
   return bytes;
 }
 
 int64_t Plan::slot_bytes(Operand operand) const {
-  return round_up(block_bytes(operand), kAlignment);
+  return round_up(block_bytes(operand, tile_), kAlignment);
 }
 
 int64_t Plan::bytes() const { return offset(kC, 0) + slots(kC) * slot_bytes(kC); }

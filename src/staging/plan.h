@@ -3,6 +3,7 @@
 #pragma once
 #include <array>
 #include <cstdint>
+#include <initializer_list>
 #include <vector>
 
 #include "core/shape.h"
@@ -27,9 +28,13 @@ struct Tile {
 // What the plan needs to know of a problem.
 struct Work {
   // An input that the whole batch shares has a `batched` of false.
-  Work(const Shape& shape, const PerOperand<bool>& is_staged, const PerOperand<bool>& batched);
+  Work(const Shape& of, const PerOperand<bool>& is_staged, const PerOperand<bool>& batched,
+       bool is_gram = false);
 
-  int element_bytes;
+  Tile whole() const { return {{}, size}; }
+
+  Shape shape;
+  bool gram;  // B is A's transpose
   PerAxis<int64_t> size;
   PerOperand<bool> staged;          // needs a copy on the GPU
   PerOperand<PerAxis<bool>> spans;  // the axes along which its elements differ
@@ -50,13 +55,14 @@ struct Step {
 
 class Plan {
  public:
-  // The plan takes at most `budget` bytes, or kLeastBytes if that is more. If there is room,
-  // it has no more steps than give each about `least_step_bytes` to copy.
-  Plan(const Work& work, int64_t budget, int64_t least_step_bytes);
+  // The plan takes at most `room` bytes, or kLeastBytes if that is more, and leaves the kernels as
+  // much of it as pays. A step costs `step_seconds`, beyond its copies and its kernels' work.
+  Plan(const Work& work, int64_t room, double step_seconds);
 
   static constexpr int64_t kAlignment = 256;  // of every block, as cudaMalloc's
   static constexpr int64_t kLeastBytes = 6 * kAlignment;
 
+  // The plan may find that a B which is A's transpose needs no copy of its own.
   const Work& work() const { return work_; }
   int64_t steps() const;
   Step step(int64_t index) const;
@@ -67,18 +73,23 @@ class Plan {
   int64_t offset(Operand operand, int64_t block) const;
 
  private:
+  explicit Plan(const Work& work);  // of one step
+  int64_t steps_to_overlap(double step_seconds) const;
+  Plan fastest_in(int64_t room) const;
+  double seconds(int64_t kernels_scratch) const;
+
   int64_t count(Axis axis) const { return ceil_div(work_.size[axis], tile_[axis]); }
-  int64_t block_bytes(Operand operand) const;
+  int64_t block_bytes(Operand operand, const PerAxis<int64_t>& size) const;
   int64_t slot_bytes(Operand operand) const;
   // The loops through which a block of the operand stays on the GPU.
   PerAxis<bool> stays_through(Operand operand) const;
   double urge_to_cut(Axis axis) const;
-  bool cut();  // false if the tile cannot be made smaller
+  bool cut(std::initializer_list<Axis> axes);  // false if the tile cannot be made smaller
 
   Work work_;
   PerAxis<int64_t> tile_;
   PerAxis<Axis> order_ = {kItems, kCols, kRows, kDepth};  // from the outermost loop in
-  // What a plan gives up, in this order, to fit its budget.
+  // What a plan gives up, if room is short.
   bool roomy_ = true;         // many spare slots
   bool keeps_inputs_ = true;  // no element is sent twice
 };

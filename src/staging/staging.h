@@ -7,8 +7,8 @@ namespace gm::staging {
 
 // Tests shrink these, so that a tiny problem has many tiles and chunks.
 struct Grain {
-  int64_t least_step_bytes = int64_t{6} << 20;
-  int64_t least_chunk_bytes = int64_t{1} << 20;
+  double step_seconds = 4e-6;
+  int64_t least_chunk_bytes = int64_t{512} << 10;
   int64_t most_chunk_bytes = int64_t{4} << 20;
   // With less device memory than this, the tiles are too small to beat the host.
   int64_t least_budget = int64_t{4} << 20;
@@ -24,8 +24,7 @@ struct Result {
 // computes what is left, and the outcome names its kernel. With `caller_may_redo`, a failure that
 // came before any of C was delivered leaves the whole problem to the caller.
 template <class Problem>
-Result run(const gpu::Queue& queue, const Options& options, const Problem& p,
-           const Residence& residence, bool host_may_finish, const Grain& grain = {},
-           bool caller_may_redo = false);
+Result run(gpu::Queue& queue, const Options& options, const Problem& p, const Residence& residence,
+           bool host_may_finish, const Grain& grain = {}, bool caller_may_redo = false);
 
 }  // namespace gm::staging

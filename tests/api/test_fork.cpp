@@ -38,6 +38,13 @@ void make_tiny_call() {
   CHECK_EQUAL(four, 4);
 }
 void make_large_call() { check_product_of_ones<double>(Memory::kOrdinary, 256); }
+void make_call_for_the_crew() {
+  constexpr int64_t kSize = 1 << 19;
+  const Constant<float> twos(Memory::kOrdinary, kSize, 2);
+  float sum = 0;
+  CHECK_SUCCESS(gm_sgedot(kRows, 1, kSize, twos.data(), kSize, twos.data(), kSize, &sum));
+  CHECK_EQUAL(sum, 4 * kSize);
+}
 void allocate_and_free() {
   void* block = nullptr;
   CHECK_SUCCESS(gm_malloc(&block, 8));
@@ -64,7 +71,9 @@ void fork_beside(const std::vector<void (*)()>& calls) {
   });
 }
 
-CHILD(fork_beside_host_calls) { fork_beside({make_tiny_call, make_large_call}); }
+CHILD(fork_beside_host_calls) {
+  fork_beside({make_tiny_call, make_large_call, make_call_for_the_crew});
+}
 CHILD(fork_beside_all_calls) { fork_beside({make_tiny_call, make_large_call, allocate_and_free}); }
 
 void require_allocator_that_survives_forks() {

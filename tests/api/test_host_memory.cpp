@@ -16,6 +16,7 @@ std::vector<Case> large_calls(Type type) {
       {Routine::kHad, type, 900, 800, 1, 1, kColumns, kT, kN},
       {Routine::kGedot, type, 1100, 900},
       {Routine::kHerk, type, 1200, 1200, 150, 1, kColumns, kN, kN, 0.7, 0.5},
+      {Routine::kHerk, type, 150, 150, 9000, 1, kColumns, kC, kN, 0.7, 0},
   };
   for (Case& call : calls) {
     call.a.padding = call.c.padding = 3;
@@ -23,6 +24,26 @@ std::vector<Case> large_calls(Type type) {
     if (call.routine == Routine::kGemv) call.b.increment = call.c.increment = -2;
   }
   return calls;
+}
+
+TEST_ALL_TYPES(the_hosts_threads_share_out_large_loops) {
+  const Option backend("backend", "host");
+  constexpr Type kType = kTypeOf<T>;
+  Failures failures;
+  for (Case call : {Case{Routine::kHad, kType, 701, 603, 1, 1, kColumns, kN, kN, 0.7, 0.5},
+                    Case{Routine::kHad, kType, 701, 603, 1, 1, kRows, kC, kN},
+                    Case{Routine::kHad, kType, 3, 90001, 1, 1, kColumns, kN, kT},
+                    Case{Routine::kHad, kType, 90001, 3, 1, 1, kColumns, kT, kT},
+                    Case{Routine::kGedotc, kType, 701, 603}, Case{Routine::kGedot, kType, 90001, 3},
+                    Case{Routine::kBatch, kType, 3, 4, 2, 30001, kColumns, kN, kT, 1, 0.5},
+                    Case{Routine::kBatch, kType, 701, 603, 2, 2, kColumns, kN, kN, 0, 0.5},
+                    Case{Routine::kHerk, kType, 701, 701, 2, 1, kColumns, kN, kN, 0, 0.5}}) {
+    for (const int64_t padding : {0, 1}) {
+      call.a.padding = call.c.padding = padding;
+      failures.attempt([&] { check_against_openblas(call); });
+    }
+  }
+  failures.check_none();
 }
 
 TEST_ALL_TYPES(any_mix_of_memory_under_any_cap) {

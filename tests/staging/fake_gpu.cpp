@@ -5,16 +5,22 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <vector>
 
 #include "gpu/transfer.h"
 #include "host/host.h"
 
-// A stream is its queued work. The argument says whether the GPU crashes in the middle of it.
 struct CUstream_st {
-  std::deque<std::function<void(bool)>> work;
-  int64_t marks_passed = 0;
+  struct Work {
+    std::function<void(bool)> run;  // the argument says whether the GPU crashes in the middle of it
+    // It starts only once this stream has passed so many marks.
+    std::shared_ptr<CUstream_st> awaited = nullptr;
+    int64_t marks_awaited = 0;
+  };
+  std::deque<Work> work;
+  int64_t marks_made = 0, marks_passed = 0;
 };
 
 namespace gm::test {
@@ -22,6 +28,7 @@ namespace {
 
 constexpr int kRubbish = 0xff;  // NaN in either type
 
+thread_local CUstream_st default_stream;
 thread_local std::vector<CUstream_st*> streams;
 thread_local std::vector<const void*> copied_addresses;
 
@@ -49,10 +56,15 @@ void begin_call() {
   fail(GM_DEVICE_ERROR, "the fake GPU refuses");
 }
 
+// A stream that waits for another gets no further, so that one is given the turn.
 void do_next(CUstream_st& stream) {
+  const CUstream_st::Work& next = stream.work.front();
+  if (!fake_gpu().crashed && next.awaited && next.awaited->marks_passed < next.marks_awaited) {
+    return do_next(*next.awaited);
+  }
   if (!fake_gpu().crashed) {
     fake_gpu().crashed = fake_gpu().fault == Fault::kCrash && is_failing_event();
-    stream.work.front()(fake_gpu().crashed);
+    next.run(fake_gpu().crashed);
   }
   stream.work.pop_front();
 }
@@ -66,6 +78,10 @@ void finish(CUstream_st& stream) {
 FakeGpu& fake_gpu() {
   thread_local FakeGpu gpu;
   return gpu;
+}
+
+void queue_callers_work(const std::function<void()>& work) {
+  default_stream.work.push_back({[work](bool /*crash*/) { work(); }});
 }
 
 bool gpu_copied(const void* first, const void* end) {
@@ -89,6 +105,8 @@ Location locate(const void* pointer) {
   return {test::pinned().blocks.count(pointer) != 0 ? Memory::kPinned : Memory::kOrdinary, -1};
 }
 
+bool is_mapped(const Queue& /*queue*/, void* /*pinned*/) { return fake_gpu().maps_pinned_memory; }
+
 void pin(const Queue& /*queue*/, void* memory, size_t bytes) {
   test::begin_call();
   test::Pinned& all = test::pinned();
@@ -105,7 +123,7 @@ void unpin(const Queue& /*queue*/, void* memory) noexcept {
 }
 
 Queue::Queue(void* stream, int /*device*/, std::optional<int64_t> scratch_cap)
-    : stream_(static_cast<CUstream_st*>(stream)),
+    : stream_(stream == nullptr ? &test::default_stream : static_cast<CUstream_st*>(stream)),
       scratch_cap_(scratch_cap.value_or(card().memory_bytes / 4)) {}
 
 Queue::~Queue() = default;
@@ -117,8 +135,8 @@ const Card& Queue::card() const {
 }
 
 void Queue::wait() const {
+  test::finish(*stream_);  // even a wait that fails leaves nothing running
   test::begin_call();
-  if (stream_ != nullptr) test::finish(*stream_);
   test::fail_if_crashed();
 }
 
@@ -131,13 +149,13 @@ void Queue::copy(void* to, size_t to_pitch, const void* from, size_t from_pitch,
   }
   fake_gpu().bytes_copied += static_cast<int64_t>(bytes * count);
   test::copied_addresses.insert(test::copied_addresses.end(), {to, from});
-  stream_->work.emplace_back([=](bool crash) {
+  stream_->work.push_back({[=](bool crash) {
     for (size_t run = 0; run < count; ++run) {
       char* target = static_cast<char*>(to) + run * to_pitch;
       std::memcpy(target, static_cast<const char*>(from) + run * from_pitch, bytes);
       if (crash) std::memset(target, test::kRubbish, bytes);
     }
-  });
+  }});
 }
 
 Scratch::Scratch(Queue& queue, int64_t bytes) : queue_(queue), bytes_(bytes) {
@@ -147,8 +165,8 @@ Scratch::Scratch(Queue& queue, int64_t bytes) : queue_(queue), bytes_(bytes) {
   queue.scratch_held_ += bytes;
   fake_gpu().most_scratch = std::max(fake_gpu().most_scratch, queue.scratch_held_);
   // Until the stream gets here, the memory is someone else's.
-  queue.stream()->work.emplace_back(
-      [data = data_, bytes](bool /*crash*/) { std::memset(data, test::kRubbish, bytes); });
+  queue.stream()->work.push_back(
+      {[data = data_, bytes](bool /*crash*/) { std::memset(data, test::kRubbish, bytes); }});
 }
 
 Scratch::~Scratch() {
@@ -158,43 +176,54 @@ Scratch::~Scratch() {
   queue_.scratch_held_ -= bytes_;
 }
 
-struct SideStream::State : CUstream_st {};
+struct SideStream::State {
+  std::shared_ptr<CUstream_st> stream = std::make_shared<CUstream_st>();
+};
 
 SideStream::SideStream(const Queue& parent) {
   test::begin_call();
   state_ = new State;
-  test::streams.push_back(state_);
-  queue_.emplace(state_, -1, parent.scratch_left());
+  test::streams.push_back(state_->stream.get());
+  queue_.emplace(state_->stream.get(), -1, parent.scratch_left());
 }
 
 SideStream::~SideStream() {
-  test::finish(*state_);
-  test::streams.erase(std::find(test::streams.begin(), test::streams.end(), state_));
+  test::finish(*state_->stream);
+  test::streams.erase(std::find(test::streams.begin(), test::streams.end(), queue_->stream()));
   delete state_;
 }
 
-void SideStream::mark() {
+Mark SideStream::mark() {
   test::begin_call();
-  state_->work.emplace_back([state = state_](bool crash) { state->marks_passed += crash ? 0 : 1; });
+  CUstream_st* stream = queue_->stream();
+  stream->work.push_back({[stream](bool crash) { stream->marks_passed += crash ? 0 : 1; }});
+  return {this, stream->marks_made++};
 }
 
-int64_t SideStream::marks_passed() {
+void SideStream::follow(const Mark& mark) {
+  test::begin_call();
+  state_->stream->work.push_back(
+      {[](bool /*crash*/) {}, mark.stream->state_->stream, mark.number + 1});
+}
+
+bool Mark::passed() const {
   // Some streams are much slower than others, and which ones changes now and then.
   std::minstd_rand& random = fake_gpu().random;
   if (random() % 64 == 0) std::shuffle(test::streams.begin(), test::streams.end(), random);
-  for (CUstream_st* stream : test::streams) {
-    if (!stream->work.empty()) test::do_next(*stream);
+  for (CUstream_st* some : test::streams) {
+    if (!some->work.empty()) test::do_next(*some);
     if (random() % 3 != 0) break;
   }
   if (random() % 2 == 0) test::fail_if_crashed();  // news of a crash takes a while
-  return marks_passed_ = state_->marks_passed;
+  stream->marks_passed_ = stream->queue_->stream()->marks_passed;
+  return stream->marks_passed_ > number;
 }
 
 template <class Problem>
 Outcome run(Queue& queue, Kernel kernel, const Problem& p, Receipt receipt) {
   test::begin_call();
   ++fake_gpu().kernels;
-  queue.stream()->work.emplace_back([p](bool /*crash*/) { host::run(Kernel::kHostLoop, p); });
+  queue.stream()->work.push_back({[p](bool /*crash*/) { host::run(Kernel::kHostLoop, p); }});
   ++receipt.serial;
   return {kernel, receipt};
 }

@@ -3,6 +3,7 @@
 // own.
 #pragma once
 #include <cstdint>
+#include <functional>
 #include <random>
 
 namespace gm::test {
@@ -14,6 +15,7 @@ enum class Fault : uint8_t {
 
 struct FakeGpu {
   int64_t free_bytes = INT64_MAX;
+  bool maps_pinned_memory = true;
   // Every call and every piece of queued work is an event. This one fails, counting from 0.
   int64_t failing_event = -1;
   Fault fault = Fault::kCrash;
@@ -30,6 +32,9 @@ struct FakeGpu {
 
 // This thread's. Assign to it between calls.
 FakeGpu& fake_gpu();
+
+// Queues work of the program's own on the default stream.
+void queue_callers_work(const std::function<void()>& work);
 
 // Whether a copy since the last question has touched these bytes.
 bool gpu_copied(const void* first, const void* end);

@@ -17,11 +17,20 @@
 namespace gm::test {
 namespace {
 
-constexpr staging::Grain kFine{256, 64, 200, 2048};
+constexpr staging::Grain kFine{1e-12, 64, 200, 2048};
 constexpr Residence kOrdinary{Memory::kOrdinary, Memory::kOrdinary, Memory::kOrdinary};
 constexpr Residence kPinned{Memory::kPinned, Memory::kPinned, Memory::kPinned};
 
-enum Routine : uint8_t { kGemm, kGemv, kHadamard, kHadamardInPlace, kDot, kScale, kRoutines };
+enum Routine : uint8_t {
+  kGemm,
+  kGram,
+  kGemv,
+  kHadamard,
+  kHadamardInPlace,
+  kDot,
+  kScale,
+  kRoutines
+};
 
 struct Call {
   Routine routine = kGemm;
@@ -38,6 +47,7 @@ struct Setting {
   bool host_may_finish = true;
   staging::Grain grain = kFine;
   bool caller_may_redo = false;
+  bool stream_writes_arrays = false;
 };
 
 // A call's arrays, and what the host makes of them.
@@ -47,21 +57,30 @@ class Trial {
     const auto room = [&](int64_t rows, int64_t cols) {
       return std::max((rows + 3) * (cols + 3) * call.batch, 3 * (rows + cols));
     };
-    const bool product = call.routine == kGemm;
+    const bool product = call.routine <= kGram;
     a_ = numbers(room(call.m, product ? call.k : call.n), 1);
     b_ = numbers(room(product ? call.k : call.m, call.n), 2);
-    expected_ = old_c_ = numbers(room(call.m, call.n), 3);
+    expected_ = old_c_ = numbers(room(call.m, call.routine == kGram ? call.m : call.n), 3);
     visit(expected_.data(), [](const auto& p) { host::run(Kernel::kHostLoop, p); });
   }
 
   // Checks the whole of C's array, with its padding.
   staging::Result run(const Setting& setting) {
     c_ = old_c_;
-    const gpu::Queue queue(nullptr, -1, setting.scratch);
+    if (setting.stream_writes_arrays) {
+      c_.assign(c_.size(), 0);
+      queue_callers_work([this, a = a_] {
+        std::copy(a.begin(), a.end(), a_.begin());
+        std::copy(old_c_.begin(), old_c_.end(), c_.begin());
+      });
+      a_.assign(a_.size(), 0);
+    }
+    gpu::Queue queue(nullptr, -1, setting.scratch);
     staging::Result result{};
     visit(c_.data(), [&](const auto& p) {
       Residence residence = setting.residence;
       if (p.a.data == p.c.data) residence.a = residence.c;
+      if (p.b.data == p.a.data) residence.b = residence.a;
       if (!p.reads_inputs()) residence.a = residence.b = Memory::kUntouched;
       result = staging::run(queue, {}, p, residence, setting.host_may_finish, setting.grain,
                             setting.caller_may_redo);
@@ -101,6 +120,11 @@ class Trial {
     const double* b = b_.data();
     if (routine == kGemv) {
       with(normalise_gemv(GM_COL_MAJOR, op_a, m, n, 2.0, a, ld, b, incx, beta, c, incy));
+    } else if (routine == kGram) {
+      const int64_t lda = (transa ? k : m) + padding;
+      const int64_t stride = shared_a ? 0 : lda * (transa ? m : k);
+      with(normalise_gemm(GM_COL_MAJOR, op_a, transa ? GM_NO_TRANS : GM_TRANS, m, m, k, 2.0, a, lda,
+                          stride, a, lda, stride, beta, c, ld, ld * m, batch));
     } else if (routine == kDot) {
       with(normalise_gedot(GM_COL_MAJOR, m, n, a, ld, b, m, c));
     } else if (routine == kHadamard || routine == kHadamardInPlace) {
@@ -132,7 +156,10 @@ Call random_call(std::minstd_rand& random) {
 
 Setting random_setting(std::minstd_rand& random) {
   const auto memory = [&] { return static_cast<Memory>(1 + random() % 4); };
-  return {{memory(), memory(), memory()}, int64_t{1} << (10 + random() % 10), false};
+  Setting setting{{memory(), memory(), memory()}, int64_t{1} << (10 + random() % 10), false};
+  if (random() % 3 == 0) setting.grain = {};
+  setting.stream_writes_arrays = setting.residence.c != Memory::kOrdinary;
+  return setting;
 }
 
 TEST(every_routine_memory_and_cap) {
@@ -141,6 +168,7 @@ TEST(every_routine_memory_and_cap) {
     const Doing doing("round ", round);
     fake_gpu() = {};
     fake_gpu().random.seed(round);
+    fake_gpu().maps_pinned_memory = round % 2 == 0;
     Trial trial(random_call(random));
     const staging::Result result = trial.run(random_setting(random));
     CHECK(runs_on_gpu(result.outcome.kernel));
@@ -163,27 +191,28 @@ int64_t fail_at_every_event(Fault fault, const Setting& setting, Attempt attempt
   }
 }
 
-void check_host_finishes(const Call& call, const Setting& setting) {
+void check_host_finishes(const Call& call, const Setting& setting, int64_t least_events = 21) {
   Trial trial(call);
   for (const Fault fault : {Fault::kRefusal, Fault::kCrash}) {
     const int64_t events = fail_at_every_event(fault, setting, [&] {
       const staging::Result result = trial.run(setting);
       CHECK_EQUAL(runs_on_gpu(result.outcome.kernel), !fake_gpu().failed());
     });
-    CHECK(events > 20, events);
+    CHECK(events >= least_events, events);
   }
 }
 
 TEST(the_host_finishes_after_a_failure_at_any_step) {
-  const std::array<Call, 9> calls{{{kGemm, 19, 14, 11, 1, 3, 1},
-                                   {kGemm, 70, 3, 2, 1, 0, 1},
-                                   {kGemm, 3, 2, 2, 40, 3, 2},
-                                   {kGemm, 4, 3, 150, 1, 3, 0, true},
-                                   {kGemv, 60, 5, 1, 1, 3, 1, false, false, false, -1, -3},
-                                   {kHadamard, 20, 9, 1, 1, 3, 1, false, true},
-                                   {kHadamardInPlace, 20, 9, 1, 1, 0},
-                                   {kDot, 20, 9},
-                                   {kScale, 5, 3, 1, 30, 3, 2}}};
+  const std::array<Call, 10> calls{{{kGram, 3, 3, 4200},
+                                    {kGemm, 19, 14, 11, 1, 3, 1},
+                                    {kGemm, 70, 3, 2, 1, 0, 1},
+                                    {kGemm, 3, 2, 2, 40, 3, 2},
+                                    {kGemm, 4, 3, 150, 1, 3, 0, true},
+                                    {kGemv, 60, 5, 1, 1, 3, 1, false, false, false, -1, -3},
+                                    {kHadamard, 20, 9, 1, 1, 3, 1, false, true},
+                                    {kHadamardInPlace, 20, 9, 1, 1, 0},
+                                    {kDot, 20, 9},
+                                    {kScale, 5, 3, 1, 30, 3, 2}}};
   for (const Call& call : calls) {
     for (const Residence& residence : {kOrdinary, kPinned}) {
       for (const int64_t scratch : {3000, 1 << 20}) {
@@ -192,6 +221,8 @@ TEST(the_host_finishes_after_a_failure_at_any_step) {
         check_host_finishes(call, {residence, scratch});
       }
     }
+    const Doing doing("call ", &call - calls.data(), " in one step");
+    check_host_finishes(call, {kPinned, std::nullopt, true, {}}, 4);
   }
 }
 
@@ -216,7 +247,7 @@ TEST(without_openblas_a_failure_leaves_c_untouched_or_finished) {
 
 TEST(the_host_finishes_while_the_crew_is_copying) {
   check_host_finishes({kHadamardInPlace, 700, 300, 1, 1, 3, 1},
-                      {kOrdinary, std::nullopt, true, {2 << 20, 300000, 300000}});
+                      {kOrdinary, std::nullopt, true, {1e-6, 300000, 300000}});
 }
 
 TEST(a_failure_is_reported_if_the_host_cannot_finish) {
@@ -255,18 +286,32 @@ TEST(each_element_crosses_the_bus_once) {
     fake_gpu() = {};
     Trial({kGemm, 50, 60, 70, 1, beta, 2}).run({});
     CHECK(fake_gpu().kernels > 1);
-    CHECK_EQUAL(fake_gpu().bytes_copied, 8 * (50 * 70 + 70 * 60 + 50 * 60 * (beta == 0 ? 1 : 2)));
+    CHECK_EQUAL(fake_gpu().bytes_copied, 8 * (50 * 70 + 70 * 60 + 50 * 60));
   }
+}
+
+TEST(a_matrix_times_its_transpose_is_sent_once) {
+  fake_gpu() = {};
+  Trial({kGram, 20, 20, 5000, 1, 0}).run({});
+  CHECK(fake_gpu().kernels > 1);
+  CHECK_EQUAL(fake_gpu().bytes_copied, 8 * (20 * 5000 + 20 * 20));
 }
 
 TEST(only_pinned_arrays_skip_the_buffers) {
   Trial trial({kGemm, 400, 20, 3, 1, 0, 1});
   fake_gpu() = {};
+  fake_gpu().maps_pinned_memory = false;
   gpu_copied(nullptr, nullptr);
   trial.run({kOrdinary, std::nullopt, true, {}});
   CHECK(!trial.gpu_copied_output());
   trial.run({kPinned, std::nullopt, true, {}});
   CHECK(trial.gpu_copied_output());
+}
+
+TEST(kernels_write_a_small_pinned_output_themselves) {
+  fake_gpu() = {};
+  Trial({kGemm, 400, 20, 3, 1, 0}).run({kPinned, std::nullopt, true, {}});
+  CHECK_EQUAL(fake_gpu().bytes_copied, 8 * (400 * 3 + 3 * 20));
 }
 
 TEST(many_callers_share_the_crew_and_the_pinned_memory) {

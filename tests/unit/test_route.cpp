@@ -46,19 +46,22 @@ TEST(bytes_and_flops_decide_between_host_and_gpu) {
   const auto product = [](int64_t m, int64_t n, int64_t k) {
     return shape<double>(Operation::kProduct, m, n, k);
   };
-  CHECK_CONTAINS(route(product(30000, 30000, 32), kOnHost), "host ");
-  CHECK_CONTAINS(route(product(30000, 32, 30000), kOnHost), "host ");
+  CHECK_CONTAINS(route(product(30000, 30000, 4), kOnHost), "host ");
+  CHECK_CONTAINS(route(product(30000, 4, 30000), kOnHost), "host ");
   CHECK_CONTAINS(route(product(30000, 30000, 256), kOnHost), "gpu ");
   CHECK_CONTAINS(route(product(128, 128, 100000), kOnHost), "gpu ");
   CHECK_CONTAINS(route(cube<float>(700), kOnHost), "gpu ");
-  CHECK_CONTAINS(route(cube<float>(700), kOnHost, {}, {128, {}}), "host ");
+  // Few operations, but far from small, and OpenBLAS would use one thread.
+  CHECK_CONTAINS(route(product(6, 6, 1000000), kOnHost), "gpu ");
+  CHECK_CONTAINS(route(product(30000, 100, 30000), kOnHost), "gpu ");
+  CHECK_CONTAINS(route(product(30000, 100, 30000), kOnHost, {}, {128, {}}), "host ");
 }
 
 TEST(pinned_memory_goes_to_the_gpu_sooner) {
   constexpr Residence kPinned{Memory::kPinned, Memory::kPinned, Memory::kPinned};
   CHECK_CONTAINS(route(cube<double>(512), kOnHost), "host ");
   CHECK_CONTAINS(route(cube<double>(512), kPinned), "gpu ");
-  CHECK_CONTAINS(route(cube<double>(128), kPinned), "host ");
+  CHECK_CONTAINS(route(cube<double>(64), kPinned), "host ");
   CHECK_CONTAINS(route(shape<float>(Operation::kProduct, 30000, 1, 30000), kPinned), "host ");
 }
 
@@ -176,6 +179,12 @@ TEST(the_host_loops_over_batches_of_tiny_matrices) {
   CHECK_EQUAL(route(tiny, kOnHost), "host loop");
   CHECK_EQUAL(route(tiny, kOnHost, with(Backend::kAuto, Kernel::kOpenBlas)), "host openblas");
   CHECK_EQUAL(route(larger, kOnHost), "host openblas");
+}
+
+TEST(openblas_takes_all_but_the_shortest_dot_products) {
+  CHECK_EQUAL(route(shape<float>(Operation::kDot, 4, 4, 1), kOnHost), "host loop");
+  CHECK_EQUAL(route(shape<float>(Operation::kDot, 40, 40, 1), kOnHost), "host openblas");
+  CHECK_EQUAL(route(shape<float>(Operation::kHadamard, 40, 40, 1), kOnHost), "host loop");
 }
 
 TEST(only_options_forbid_the_host_to_take_over) {

@@ -11,6 +11,7 @@ namespace {
 using namespace staging;
 
 constexpr int64_t kMiB = 1 << 20;
+constexpr double kStepSeconds = 4e-6;
 constexpr PerOperand<bool> kAll{true, true, true};
 
 Work product(int64_t m, int64_t n, int64_t k, int64_t batch = 1,
@@ -20,7 +21,7 @@ Work product(int64_t m, int64_t n, int64_t k, int64_t batch = 1,
 }
 
 int64_t block_bytes(const Work& work, Operand operand, const PerAxis<int64_t>& size) {
-  int64_t bytes = work.staged[operand] ? work.element_bytes : 0;
+  int64_t bytes = work.staged[operand] ? work.shape.element_bytes : 0;
   for (const Axis axis : kAxes) bytes *= work.spans[operand][axis] ? size[axis] : 1;
   return bytes;
 }
@@ -87,7 +88,7 @@ TEST(any_product_fits_any_budget) {
     const Work work =
         product(size(18), size(18), size(18), round % 4 == 0 ? size(8) : 1, flags(), flags());
     const int64_t budget = std::max(total_bytes(work) * 2 / size(8), Plan::kLeastBytes);
-    const Plan plan(work, budget, kMiB);
+    const Plan plan(work, budget, kStepSeconds);
     CHECK(plan.bytes() <= budget, plan.bytes(), " of ", budget);
     if (plan.steps() < 20000) CHECK(checked_traffic(plan) >= total_bytes(work));
   }
@@ -98,7 +99,7 @@ TEST(nothing_is_sent_twice_if_the_smaller_input_fits_with_room_to_spare) {
        {product(8192, 8192, 8192), product(8191, 30000, 8193), product(30000, 8191, 8193),
         product(300, 300, int64_t{1} << 32), product(int64_t{1} << 32, 300, 300),
         product(40000, 40000, 1000), product(64, 64, 64, 1 << 20, kAll, {false, true, true})}) {
-    const Plan plan(work, 1024 * kMiB, 6 * kMiB);
+    const Plan plan(work, 1024 * kMiB, kStepSeconds);
     CHECK(plan.bytes() <= 1024 * kMiB);
     CHECK_EQUAL(checked_traffic(plan), total_bytes(work));
   }
@@ -107,13 +108,25 @@ TEST(nothing_is_sent_twice_if_the_smaller_input_fits_with_room_to_spare) {
 // The inputs cross the bus once for each column or row of tiles, and 3 x 3 tiles fit.
 TEST(a_cube_of_ten_times_the_cap_moves_little_more_than_twice_its_size) {
   const Work work = product(30000, 30000, 30000);
-  const int64_t traffic = checked_traffic(Plan(work, total_bytes(work) / 10 / 4 * 3, 6 * kMiB));
+  const int64_t traffic = checked_traffic(Plan(work, total_bytes(work) / 10, kStepSeconds));
   CHECK(traffic <= total_bytes(work) / 3 * 7, traffic);
 }
 
+// The schemes need room to pack their inputs, and thin slabs make them reread C too often.
+TEST(a_product_of_ten_times_the_cap_has_deep_slabs_and_room_to_pack_them) {
+  Work work = product(42368, 42368, 42368);
+  work.shape.element_bytes = sizeof(float);
+  const int64_t cap = total_bytes(work) / 10;
+  const Plan plan(work, cap, kStepSeconds);
+  const PerAxis<int64_t> tile = plan.step(0).tile.size;
+  CHECK(tile[kDepth] >= 1536, tile[kDepth]);
+  CHECK(plan.bytes() <= cap / 10 * 9, plan.bytes());
+  CHECK(checked_traffic(plan) <= 2 * total_bytes(work));
+}
+
 TEST(only_large_copies_are_cut_to_overlap) {
-  const auto steps = [](const Work& work) { return Plan(work, INT64_MAX, 6 * kMiB).steps(); };
-  CHECK_EQUAL(steps(product(400, 400, 400)), 1);
+  const auto steps = [](const Work& work) { return Plan(work, INT64_MAX, kStepSeconds).steps(); };
+  CHECK_EQUAL(steps(product(300, 300, 300)), 1);
   CHECK(steps(product(4096, 4096, 4096)) >= 8);
   CHECK_EQUAL(steps(product(100000, 1, 100000, 1, {false, true, true})), 1);
 }

@@ -1,4 +1,4 @@
-#include "staging/copy_crew.h"
+#include "host/crew.h"
 
 #include <pthread.h>
 
@@ -7,18 +7,15 @@
 #include <condition_variable>
 #include <csignal>
 #include <mutex>
+#include <new>
 #include <thread>
 
 #include "host/host.h"
 
-namespace gm::staging {
+namespace gm::host {
 namespace {
 
-// All threads work on the oldest job, a slice each, so that its buffer is ready soon. Smaller
-// slices than these make them queue for the lock.
-constexpr int64_t kSlicesInAJob = 16;
-constexpr int64_t kLeastSliceBytes = int64_t{64} << 10;
-// More threads than this add nothing: the bus is full.
+// More threads than this add nothing: the bus, or the memory, is busy.
 constexpr int kMostWorkers = 11;
 // With this many at work, a caller is more use watching the GPU than copying.
 constexpr int kEnoughWorkers = 6;
@@ -27,20 +24,14 @@ constexpr std::chrono::microseconds kStayAwake{500};
 
 }  // namespace
 
-// It is never destroyed and its threads are never joined, so calls may come from atexit. A forked
-// child, which lacks the threads, computes on the host and never comes here.
+// It is never destroyed and its threads are never joined, so calls may come from atexit.
 class Crew {
  public:
-  static Crew& shared() {
-    static Crew& crew = *new Crew;
-    return crew;
-  }
-
-  void add(CopyJob& job) {
+  void add(Job& job) {
     std::call_once(hired_, [this] { hire(); });
     // A thread that blocked on the lock would sleep for far longer than anyone holds it.
     while (!mutex_.try_lock()) std::this_thread::yield();
-    job.bytes_taken_ = 0;
+    job.taken_ = 0;
     job.next_ = nullptr;
     if (oldest_ == nullptr) {
       oldest_ = &job;
@@ -54,18 +45,17 @@ class Crew {
 
   bool short_of_hands() const { return awake_ < kEnoughWorkers; }
 
-  bool copy_a_slice() {
+  bool run_a_slice() {
     if (oldest_.load(std::memory_order_relaxed) == nullptr) return false;
     std::unique_lock lock(mutex_, std::try_to_lock);
-    CopyJob* job = lock ? oldest_.load() : nullptr;
+    Job* job = lock ? oldest_.load() : nullptr;
     if (job == nullptr) return false;
-    const int64_t offset = job->bytes_taken_;
-    const int64_t share = round_up(ceil_div(job->copy_.count, kSlicesInAJob), kLeastSliceBytes);
-    const int64_t bytes = std::min(share, job->copy_.count - offset);
-    job->bytes_taken_ += bytes;
-    if (job->bytes_taken_ == job->copy_.count) oldest_ = job->next_;
+    const int64_t first = job->taken_;
+    const int64_t count = std::min(job->slice_length_, job->count_ - first);
+    job->taken_ += count;
+    if (job->taken_ == job->count_) oldest_ = job->next_;
     lock.unlock();
-    job->copy_slice(offset, bytes);
+    job->run(first, count);
     return true;
   }
 
@@ -77,11 +67,11 @@ class Crew {
     sigfillset(&blocked);
     for (const int fault : {SIGSEGV, SIGBUS}) sigdelset(&blocked, fault);
     pthread_sigmask(SIG_SETMASK, &blocked, &callers);
-    const auto run = [](void* crew) -> void* { static_cast<Crew*>(crew)->work(); };
+    const auto run = [](void* self) -> void* { static_cast<Crew*>(self)->work(); };
     for (int hired = 0; hired < std::min(host::thread_count() - 1, kMostWorkers); ++hired) {
       pthread_t thread{};
       if (pthread_create(&thread, nullptr, run, this) != 0) break;
-      pthread_setname_np(thread, "gpumat copy");
+      pthread_setname_np(thread, "gpumat crew");
       pthread_detach(thread);
     }
     pthread_sigmask(SIG_SETMASK, &callers, nullptr);
@@ -92,7 +82,7 @@ class Crew {
     while (true) {
       ++awake_;
       for (auto busy_at = Clock::now(); Clock::now() - busy_at < kStayAwake;) {
-        if (copy_a_slice()) {
+        if (run_a_slice()) {
           busy_at = Clock::now();
         } else {
           std::this_thread::yield();
@@ -113,37 +103,52 @@ class Crew {
   std::atomic<int> awake_{0};
   std::mutex mutex_;
   std::condition_variable work_arrived_;
-  std::atomic<CopyJob*> oldest_{nullptr};  // the list of jobs that have slices left
-  CopyJob* newest_ = nullptr;
+  std::atomic<Job*> oldest_{nullptr};  // the list of jobs that have slices left
+  Job* newest_ = nullptr;
 };
 
-CopyJob::~CopyJob() {
+namespace {
+
+Crew& crew = *new Crew;
+
+// A forked child has none of the threads, and the lock may be held for ever.
+[[gnu::constructor]] void start_afresh_after_forks() {
+  pthread_atfork(nullptr, nullptr, [] { new (&crew) Crew; });
+}
+
+}  // namespace
+
+Job::~Job() {
   while (!done()) help_or_yield();
 }
 
-void CopyJob::start(const HostCopy& copy) {
-  Crew& crew = Crew::shared();
-  copy_ = copy;
-  bytes_left_ = copy.count;
-  if (copy.count <= kLeastSliceBytes) {
-    copy_slice(0, copy.count);
+void Job::start(int64_t count, int64_t slice_length, Slice slice) {
+  count_ = count;
+  slice_length_ = slice_length;
+  slice_ = std::move(slice);
+  left_ = count;
+  if (count <= slice_length) {
+    run(0, count);
   } else {
     crew.add(*this);
   }
 }
 
-void CopyJob::copy_slice(int64_t offset, int64_t bytes) {
-  if (copy_.direction == Direction::kToGpu) {
-    copy_.block.pack(copy_.buffer + offset, copy_.first + offset, bytes);
-  } else {
-    copy_.block.unpack(copy_.buffer + offset, copy_.first + offset, bytes);
-  }
-  bytes_left_.fetch_sub(bytes, std::memory_order_release);  // after this the job may be gone
+void Job::run(int64_t first, int64_t count) {
+  slice_(first, count);
+  left_.fetch_sub(count, std::memory_order_release);  // after this the job may be gone
 }
 
 void help_or_yield() {
-  Crew& crew = Crew::shared();
-  if (!crew.short_of_hands() || !crew.copy_a_slice()) std::this_thread::yield();
+  if (!crew.short_of_hands() || !crew.run_a_slice()) std::this_thread::yield();
 }
 
-}  // namespace gm::staging
+void share_out(int64_t count, int64_t slice_length, const Job::Slice& slice) {
+  Job job;
+  job.start(count, slice_length, slice);
+  while (!job.done()) {
+    if (!crew.run_a_slice()) std::this_thread::yield();
+  }
+}
+
+}  // namespace gm::host
