@@ -40,19 +40,23 @@ struct Work {
 double cublas_time(const Work& w) {
   struct Traits {
     double start, teraflops;
-    double end_depth;      // a tile's first loads and last stores take as long as so much of k
-    double triangle_term;  // syrk does not split k, so each term takes this long at the least
+    double end_depth;  // a tile's first loads and last stores take as long as so much of k
+    // syrk's tiles end more slowly. And it does not split k, so a term takes the larger of a fixed
+    // time and a time for each row, however few tiles there are.
+    double syrk_end_depth, syrk_term, syrk_term_row;
   };
-  constexpr Traits kTraits[2][2]{{{9.5, 45, 15, 0.08}, {8.4, 52, 6, 0.029}},
-                                 {{10, 56, 33, 0.0095}, {6, 55, 36, 0.019}}};
+  constexpr Traits kTraits[2][2]{{{9.5, 45, 15, 60, 0.08, 0}, {8.4, 52, 6, 15, 0.029, 1.3e-4}},
+                                 {{10, 56, 33, 33, 0.0095, 3.3e-5}, {6, 55, 36, 36, 0.019, 8e-5}}};
   const Shape& s = w.shape;
   const Traits& traits = kTraits[s.in_double() ? 1 : 0][s.is_complex ? 1 : 0];
   const double entries = units(w.m, 32) * units(w.n, 32) * 32 * 32 * w.share;
-  double sums = 2e-6 * w.parts * w.parts * entries * (w.k + traits.end_depth) / traits.teraflops;
+  const double depth = w.k + (s.is_triangle ? traits.syrk_end_depth : traits.end_depth);
+  double sums = 2e-6 * w.parts * w.parts * entries * depth / traits.teraflops;
   // Its best dgemm needs columns that are aligned to 16 bytes.
   if (s.in_double() && !s.is_complex && (s.m | s.n | s.k) % 2 != 0) sums *= 1.25;
   const double work = w.batch * (sums + moving(w.old_output_bytes(), 3.5));
-  return traits.start + std::max(work, s.is_triangle ? traits.triangle_term * w.k : 0);
+  const double term = s.is_triangle ? std::max(traits.syrk_term, traits.syrk_term_row * w.n) : 0;
+  return traits.start + std::max(work, term * w.k);
 }
 
 // Of the survey, and before it the real copies of complex operands. A launch takes `items`.
@@ -135,7 +139,7 @@ std::optional<Kernel> scheme_that_beats_cublas(const Shape& shape) {
   const Work w{shape};
   double to_beat = cublas_time(w) / kLead;
   std::optional<Kernel> best;
-  if (shape.k < kLeastSchemeDepth || to_beat < kHostTime) return best;
+  if (w.parts * w.k < kLeastSchemeDepth || to_beat < kHostTime) return best;
   for (const Kernel scheme : {Kernel::kFp16Split, Kernel::kInt8Residue, Kernel::kInt8Strassen}) {
     if (!has_scheme(scheme, shape)) continue;
     const double time = scheme_time(scheme, w);

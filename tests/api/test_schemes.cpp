@@ -68,6 +68,33 @@ TEST_ALL_TYPES(rows_may_grow_or_shrink_after_their_first_terms) {
   }
 }
 
+TEST_ALL_TYPES(rows_of_a_few_terms_are_certified_and_accurate) {
+  require_hopper();
+  LargeProduct<T> product(Memory::kDevice, 1024, 1024, 128);
+  product.fill(Family::kSparseTenth);
+  const auto exact = product.reference(harness::kAllEntries);
+  on_each_scheme<T>([&] {
+    product.run();
+    const gm_certificate certificate = last_certificate();
+    CHECK(certificate.refused <= certificate.tiles / 4, certificate.refused, " were refused");
+    CHECK(product.error(exact) <= 12, "E = ", product.error(exact));
+  });
+}
+
+TEST_EACH_TYPE(a_tiny_imaginary_part_keeps_its_own_accuracy) {
+  constexpr int64_t kSide = 256;
+  require_hopper();
+  LargeProduct<Complex<T>> product(Memory::kDevice, kSide, kSide, kSide);
+  const T tiny = std::ldexp(T(1) / 3, -60);
+  const std::vector<Complex<T>> a(kSide * kSide, {1, tiny});
+  product.set(a, std::vector<Complex<T>>(a.size(), 1));
+  on_each_scheme<Complex<T>>([&] {
+    product.run();
+    for (const Complex<T>& entry : product.c())
+      CHECK(std::abs(entry.im / (kSide * tiny) - 1) < 1e-4, entry);
+  });
+}
+
 TEST_EACH_TYPE(a_complex_product_without_scratch_does_not_name_a_scheme) {
   require_hopper();
   const Option kernel("kernel", schemes_for<Complex<T>>().front());

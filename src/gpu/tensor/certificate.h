@@ -17,7 +17,7 @@ constexpr int kMostDepth = 1 << 17;
 // Covers the rounding errors of the check itself.
 constexpr float kMargin = 1 - 0x1p-10F;
 // A product with an identity or permutation must be exact, which no scheme is.
-constexpr int kLeastNonzeros = 8;
+constexpr int kLeastNonzeros = 2;
 // If each row's largest exponent is in this range, undoing the scales one by one cannot overflow.
 template <class T>
 constexpr int kExponentRange = sizeof(T) == sizeof(float) ? 80 : 900;

@@ -166,12 +166,13 @@ __global__ __launch_bounds__(kThreads, 2) void certify_kernel(
     if (__syncthreads_or(level) == 0) continue;
     for (int i = 0; i < kThreads && first + i * blocks < verdicts.cells.count; ++i) {
       if (open_levels[i] == 0) continue;
-      // Once the scheme is off, no further verdict matters.
-      if (__syncthreads_or(__ldcg(&verdicts.totals->refused) > verdicts.most_refused) != 0) return;
+      const int refused = __ldcg(&verdicts.totals->refused);
       const Position cell = verdicts.cells[first + i * blocks];
       level = level_from_bytes({{x, cell.item, cell.x, x_rows}, {y, cell.item, cell.y, y_rows}},
                                x.magnitudes.steps, requirements, open_levels[i]);
       if (thread == 0) record(verdicts, cell, level);
+      // Once the scheme is off, no further verdict matters.
+      if (__syncthreads_or(refused > verdicts.most_refused) != 0) return;
     }
     __syncthreads();
   }

@@ -4,7 +4,7 @@
 
 #include <cuda/atomic>
 
-#include "gpu/tensor/mainloop.cuh"
+#include "gpu/tensor/fp16_store.cuh"
 #include "gpu/tensor/schemes.h"
 #include "gpu/tensor/survey.cuh"
 
@@ -13,8 +13,6 @@ namespace {
 
 constexpr int kStepDepth = Slab<float>::kDepth;  // a step is 32 high halves, then 32 low ones
 constexpr int kClusterWarps = kClusterBlocks * kConsumerWarps;
-// A row's `unit` is scaled to this, which puts twice it near the top of FP16's range.
-constexpr float kScaledSize = 0x1p14F;
 
 // Where the parts of tiles that are split along k meet.
 struct Exchange {
@@ -37,7 +35,7 @@ struct HalfPacker {
   // A NaN from an unfit row stays in its own row or column of D, whose cells are refused.
   __device__ void pack(Side side, int item, int row, int step, float unit,
                        const float (&values)[kStepDepth]) const {
-    const float scale = unit == 0 ? 0 : power_of_two<float>(largest_shift(unit, kScaledSize));
+    const float scale = unit == 0 ? 0 : power_of_two<float>(largest_shift(unit, kScaledUnit));
     const Packed& out = side == Side::kX ? x : y;
 #pragma unroll
     for (int piece = 0; piece < kStepPieces / 2; ++piece) {
@@ -62,34 +60,23 @@ struct HalfPacker {
 template <int kWidth>
 struct HalfConsumer {
   static constexpr int kTileWidth = kWidth;
+  static constexpr int kCount = RowWriter<kWidth>::kCount;
+  using WarpBuffer = typename RowWriter<kWidth>::Buffer;
 
-  static constexpr int kCount = kWidth / 2;  // accumulators in a thread
-  static constexpr int kChunks = kWidth / kWarpSize;
-  // Turns accumulators into whole rows, so that stores are coalesced at any alignment.
-  struct alignas(16) WarpBuffer {
-    float values[kWarpRows][kWarpSize + 8];
-    // What else the epilogue needs, fetched ahead.
-    float column_units[kWidth], row_units[kWarpRows];
-    int refused_cells;
-  };
-
-  RowProduct<float> p;
-  const float *x_sizes, *y_sizes;
-  Verdicts verdicts;
+  HalfOutput out;
   Exchange exchange;
-
   bool starts_early;  // before the verdict: that saves a short product time, and wastes little
 
   // The certificate's kernel lets this one start only when the operands are packed.
   __device__ int planes() const {
     if (starts_early) return 1;
     await_earlier_kernels();
-    return verdicts.scheme_runs() ? 1 : 0;
+    return out.verdicts.scheme_runs() ? 1 : 0;
   }
 
   __device__ void operator()(Feed<HalfConsumer>& feed, const Job& job) const {
-    const int first_row = feed.first_row(job);
-    const int first_column = job.y_tile * kWidth;
+    const RowWriter<kWidth> writer(out, feed.buffer(), job.plane, feed.first_row(job),
+                                   job.y_tile * kWidth);
     const int prefetch_step = max(job.first_step, job.end_step - 6);
     float total[kCount] = {};
     float part[kCount];
@@ -106,48 +93,22 @@ struct HalfConsumer {
       wgmma::multiply(part, x.slice(1), y.slice(1), true);
       wgmma::commit();
       feed.pass_turn();
-      if (step == prefetch_step) prefetch(feed.buffer(), job.plane, first_row, first_column);
+      if (step == prefetch_step) writer.prefetch();
       wgmma::wait<0>();
       feed.release();
 #pragma unroll
       for (int i = 0; i < kCount; ++i) total[i] += wgmma::settled(part[i]);
     }
-    await_copies();
-    if (feed.buffer().refused_cells > verdicts.most_refused) return;
+    if (!writer.await_verdict()) return;
     if (job.split_tile >= 0 && !gather_parts(total, job, feed.warp())) return;
-    if (p.reads_output()) {
-      store<true>(total, feed.buffer(), job.plane, first_row, first_column);
+    if (out.p.reads_output()) {
+      writer.template store<true>(total);
     } else {
-      store<false>(total, feed.buffer(), job.plane, first_row, first_column);
+      writer.template store<false>(total);
     }
   }
 
  private:
-  __device__ void prefetch(WarpBuffer& buffer, int item, int first_row, int first_column) const {
-    await_earlier_kernels();
-    const auto fetch_units = [&](float* to, int count, const float* units, int64_t rows,
-                                 int first) {
-      const int padded = round_up(static_cast<int>(rows), kStripRows);
-      for (int i = 4 * lane_id(); i < count; i += 4 * kWarpSize) {
-        start_copy<1, 0>(reinterpret_cast<float4*>(to + i),
-                         reinterpret_cast<const float4*>(units + item * padded + first + i), 0,
-                         first + i < padded ? 1 : 0);
-      }
-    };
-    __syncwarp();
-    fetch_units(buffer.row_units, kWarpRows, x_sizes, p.d().rows, first_row);
-    fetch_units(buffer.column_units, kWidth, y_sizes, p.d().cols, first_column);
-    if (lane_id() == 0) start_copy<1, 0>(&buffer.refused_cells, &verdicts.totals->refused, 0, 1);
-    if (!p.reads_output()) return;
-    const int row = first_row + lane_id() % kWarpRows;
-    for (int chunk = lane_id() / kWarpRows; chunk < kChunks; chunk += kWarpSize / kWarpRows) {
-      const int column = first_column + chunk * kWarpSize;
-      if (row < p.d().rows && column < p.d().cols) {
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(&p.d().item(item)(row, column)));
-      }
-    }
-  }
-
   // True for the warp that finishes last. It adds the parts in their own order, so the bits do not
   // depend on which one that is.
   __device__ bool gather_parts(float (&total)[kCount], const Job& job, int warp) const {
@@ -184,123 +145,6 @@ struct HalfConsumer {
       }
     }
     return true;
-  }
-
-  // A bit for each of the warp's rows that D has in this column.
-  __device__ uint32_t rows_wanted(int first_row, int column, int rows) const {
-    uint32_t bits = (1U << min(rows, kWarpRows)) - 1;
-    const Region& region = p.d().region;
-    if (region.contains(first_row, column) && region.contains(first_row + kWarpRows - 1, column))
-      return bits;
-#pragma unroll 1
-    for (int row = 0; row < kWarpRows; ++row) {
-      if (!region.contains(first_row + row, column)) bits &= ~(1U << row);
-    }
-    return bits;
-  }
-
-  // Puts 32 columns in the buffer, with their rows' scales undone.
-  static __device__ void stage(const float (&total)[kCount], int chunk, WarpBuffer& buffer) {
-    const int lane = lane_id();
-    const float unscale[]{buffer.row_units[lane / 4] / kScaledSize,
-                          buffer.row_units[lane / 4 + 8] / kScaledSize};
-    __syncwarp();
-#pragma unroll
-    for (int pair = 0; pair < 8; ++pair) {
-      const int i = 16 * chunk + 2 * pair;
-      *reinterpret_cast<float2*>(
-          &buffer.values[lane / 4 + pair % 2 * 8][pair / 2 * 8 + lane % 4 * 2]) = {
-          total[i] * unscale[pair % 2], total[i + 1] * unscale[pair % 2]};
-    }
-    __syncwarp();
-  }
-
-  // For rows that are wanted whole and aligned, with a third of store()'s instructions.
-  template <bool kReadsOutput>
-  __device__ void store_vectors(const float (&total)[kCount], WarpBuffer& buffer,
-                                float* corner) const {
-    constexpr int kRowsAtOnce = 4;
-    const int row = lane_id() / 8;
-    const int column = lane_id() % 8 * 4;
-    const auto at = [&](int chunk, int i) {
-      return reinterpret_cast<float4*>(corner + (row + i * kRowsAtOnce) * p.d().row_step + column +
-                                       chunk * kWarpSize);
-    };
-    float4 old[kChunks][kWarpRows / kRowsAtOnce];
-#pragma unroll
-    for (int chunk = 0; kReadsOutput && chunk < kChunks; ++chunk) {
-#pragma unroll
-      for (int i = 0; i < kWarpRows / kRowsAtOnce; ++i) old[chunk][i] = __ldcs(at(chunk, i));
-    }
-#pragma unroll
-    for (int chunk = 0; chunk < kChunks; ++chunk) {
-      stage(total, chunk, buffer);
-      const auto units =
-          *reinterpret_cast<float4*>(&buffer.column_units[chunk * kWarpSize + column]);
-#pragma unroll
-      for (int i = 0; i < kWarpRows / kRowsAtOnce; ++i) {
-        const auto sums = *reinterpret_cast<float4*>(&buffer.values[row + i * kRowsAtOnce][column]);
-        const float4& olds = old[chunk][i];
-        *at(chunk, i) = {entry<kReadsOutput>(sums.x, units.x, olds.x),
-                         entry<kReadsOutput>(sums.y, units.y, olds.y),
-                         entry<kReadsOutput>(sums.z, units.z, olds.z),
-                         entry<kReadsOutput>(sums.w, units.w, olds.w)};
-      }
-    }
-  }
-
-  template <bool kReadsOutput>
-  __device__ float entry(float sum, float column_unit, const float& old) const {
-    const float value = p.alpha * (sum * (column_unit / kScaledSize));
-    return kReadsOutput ? fmaf(p.beta, old, value) : value;
-  }
-
-  template <bool kReadsOutput>
-  __device__ void store(const float (&total)[kCount], WarpBuffer& buffer, int item, int first_row,
-                        int first_column) const {
-    const int lane = lane_id();
-    const int rows = static_cast<int>(p.d().rows) - first_row;
-    if (rows <= 0) return;
-    const bool any_refused = buffer.refused_cells > 0;
-    float* const first = p.d().item(item).data + first_row * p.d().row_step + first_column;
-    if (!any_refused && rows >= kWarpRows && first_column + kWidth <= p.d().cols &&
-        p.d().region.contains(first_row, first_column + kWidth - 1) &&
-        p.d().region.contains(first_row + kWarpRows - 1, first_column) &&
-        (reinterpret_cast<uintptr_t>(first) | p.d().row_step * sizeof(float)) % sizeof(float4) == 0)
-      return store_vectors<kReadsOutput>(total, buffer, first);
-    uint32_t wanted[kChunks];
-#pragma unroll
-    for (int chunk = 0; chunk < kChunks; ++chunk) {
-      const int column = first_column + chunk * kWarpSize + lane;
-      const bool inside = column < p.d().cols;
-      wanted[chunk] = inside ? rows_wanted(first_row, column, rows) : 0;
-      if (any_refused && wanted[chunk] != 0 && verdicts.refuses(first_row, column, item))
-        wanted[chunk] = 0;
-    }
-    float* const corner = first + lane;
-    // Everything is loaded before the first store, so that the latencies overlap.
-    float old[kChunks][kWarpRows];
-    if constexpr (kReadsOutput) {
-      const float* from = corner;
-#pragma unroll
-      for (int row = 0; row < kWarpRows; ++row, from += p.d().row_step) {
-#pragma unroll
-        for (int chunk = 0; chunk < kChunks; ++chunk) {
-          old[chunk][row] = (wanted[chunk] >> row & 1) != 0 ? __ldcs(from + chunk * kWarpSize) : 0;
-        }
-      }
-    }
-#pragma unroll
-    for (int chunk = 0; chunk < kChunks; ++chunk) {
-      stage(total, chunk, buffer);
-      const float unit = buffer.column_units[chunk * kWarpSize + lane];
-      float* to = corner + chunk * kWarpSize;
-#pragma unroll
-      for (int row = 0; row < kWarpRows; ++row, to += p.d().row_step) {
-        const float value = entry<kReadsOutput>(buffer.values[row][lane], unit, old[chunk][row]);
-        if ((wanted[chunk] >> row & 1) != 0) *to = value;
-      }
-    }
   }
 };
 
@@ -340,10 +184,11 @@ template <int kWidth>
 void multiply(const Queue& queue, const RowProduct<float>& p, const Workspace& space,
               const Schedule& schedule) {
   const Checklist<float>& checklist = space.checklist;
-  run_mainloop(
-      queue, space.packer.x, space.packer.y, schedule, 1, &checklist.verdicts.totals->finished_jobs,
-      HalfConsumer<kWidth>{p, checklist.x.sizes, checklist.y.sizes, checklist.verdicts,
-                           space.packer.exchange, schedule.jobs(1) <= cluster_count(queue.card())});
+  run_mainloop(queue, space.packer.x, space.packer.y, schedule, 1,
+               &checklist.verdicts.totals->finished_jobs,
+               HalfConsumer<kWidth>{{p, checklist.x.sizes, checklist.y.sizes, checklist.verdicts},
+                                    space.packer.exchange,
+                                    schedule.jobs(1) <= cluster_count(queue.card())});
 }
 
 }  // namespace
