@@ -90,8 +90,8 @@ double fp16_time(const Work& w) {
 
 double residue_time(const Work& w, bool strassen) {
   constexpr double kLaunches = 23;
-  constexpr double kStep = 0.554;
-  constexpr double kEpilogueSteps = 1.9;
+  constexpr double kStep = 0.64;  // at the power limit
+  constexpr double kEpilogueSteps = 1;
   const double cuts = strassen ? 2 : 1;
   const double planes =
       least_moduli(w.shape.in_double(), w.shape.is_complex) * w.parts * (strassen ? 7 : 1);
@@ -99,11 +99,11 @@ double residue_time(const Work& w, bool strassen) {
   // Strassen's products cover the whole square.
   const double tiles = strassen ? units(w.m, 512) * units(w.n, 512) : w.tiles(256, 256);
   const double rows = w.packs_once() && !strassen ? w.n : w.m + w.n;
-  const double pack = moving(w.bytes_of(rows) + rows * w.k * residue_bytes, 2.15);
+  const double pack = moving(w.bytes_of(rows) + rows * w.k * residue_bytes, 2.6);
   const double mainloop =
       units(planes * tiles, kClusters) * (units(w.k, 128 * cuts) + kEpilogueSteps) * kStep;
   const double rebuild =
-      moving(w.output_bytes() + w.old_output_bytes() + w.m * w.n * w.share * residue_bytes, 1.8);
+      moving(w.output_bytes() + w.old_output_bytes() + w.m * w.n * w.share * residue_bytes, 2.1);
   return w.batch * (kLaunches + pack + mainloop + rebuild);
 }
 
@@ -166,7 +166,10 @@ double product_seconds(const Shape& shape, int64_t scratch) {
 
 double scheme_cost(Kernel scheme, const Shape& shape) {
   constexpr double kFallbackTeraflops = 48;
-  return time_after_check(scheme, Work{shape}) / (1e-6 * shape.flops() / kFallbackTeraflops);
+  constexpr double kFallbackEndDepth = 64;
+  const Work w{shape};
+  const double flops = shape.flops() * (1 + kFallbackEndDepth / w.k);
+  return time_after_check(scheme, w) / (1e-6 * flops / kFallbackTeraflops);
 }
 
 }  // namespace gm

@@ -54,7 +54,9 @@ TEST_ALL_TYPES(a_triangle_runs_in_blocks_under_a_scratch_cap) {
   // For each type, room for blocks but not for the whole. fp16-split needs 13M at the least.
   constexpr std::array kCaps{"14M", "8M", "20M", "32M"};
   const Option scratch("scratch", kCaps[static_cast<int>(kTypeOf<T>)]);
-  on_each_scheme<T>(600, 500, failures, check_against_openblas);
+  // Were it large enough to beat cuBLAS whole but not in blocks, cuBLAS would get it.
+  const int64_t k = std::is_same_v<T, Complex<float>> ? 300 : 500;
+  on_each_scheme<T>(600, k, failures, check_against_openblas);
   failures.check_none();
 }
 

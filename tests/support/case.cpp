@@ -178,7 +178,7 @@ void plant_flaw(Flaw flaw, const Layout& at, std::vector<T>& a) {
     return;
   }
   for (const int64_t i : {at.rows / 7, at.rows - 1}) {
-    for (int64_t l = 1; l < at.cols; ++l) a[at.index(i, l, 0)] = 0;
+    for (int64_t l = 0; l < at.cols; ++l) a[at.index(i, l, 0)] = T(l == 0 ? 1 : 0);
   }
 }
 

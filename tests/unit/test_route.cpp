@@ -110,9 +110,9 @@ TEST(large_products_get_the_scheme_that_suits_their_type_and_size) {
   CHECK_EQUAL(route(cube<float>(1024), kOnDevice), "gpu fp16-split");
   CHECK_EQUAL(route(cube<double>(1024), kOnDevice), "gpu cublas");
   CHECK_EQUAL(route(cube<double>(4096), kOnDevice), "gpu int8-residue");
-  CHECK_EQUAL(route(cube<double>(16384), kOnDevice), "gpu int8-strassen");
+  CHECK_EQUAL(route(cube<double>(8192), kOnDevice), "gpu int8-strassen");
   CHECK_EQUAL(route(cube<Complex<float>>(1024), kOnDevice), "gpu fp16-split");
-  CHECK_EQUAL(route(cube<Complex<float>>(16384), kOnDevice), "gpu int8-strassen");
+  CHECK_EQUAL(route(cube<Complex<float>>(8192), kOnDevice), "gpu int8-strassen");
   CHECK_EQUAL(route(cube<Complex<double>>(2048), kOnDevice), "gpu int8-residue");
 }
 

@@ -152,7 +152,9 @@ __global__ __launch_bounds__(kSurveyWarps* kWarpSize,
 
 // The blocks that share a strip. More of them fill the GPU, but each pays for two exchanges.
 inline unsigned survey_cluster(const Card& card, int64_t strips, int slabs) {
-  int blocks = slabs > kSurveyWarps ? 2 : 1;
+  const bool pairs_run_at_once = 2 * strips <= 3 * int64_t{card.multiprocessors};
+  if (slabs <= (pairs_run_at_once ? 1 : 4) * kSurveyWarps) return 1;
+  int blocks = 2;
   for (; blocks < kMostSurveyBlocks; blocks *= 2) {
     const int slabs_each = ceil_div(slabs, blocks * kSurveyWarps);
     const int64_t doubled = 2 * blocks * strips;
