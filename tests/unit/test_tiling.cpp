@@ -260,7 +260,7 @@ TEST(a_recent_tiling_is_used_only_for_its_own_kind_of_product) {
                               {place.data(), 512, 64, 1, 512},
                               {place.data(), 64, 8, 1, 64},
                               0,
-                              {nullptr, 512, 8, 1, 512}}};
+                              {place.data(), 512, 8, 1, 512}}};
   std::vector<Product<float>> products(6, first);
   products[1].beta = 1;
   ++products[2].a.data;
