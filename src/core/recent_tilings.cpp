@@ -6,7 +6,7 @@ namespace gm {
 namespace {
 
 // All that a tiling may depend on. Of an address, that is its alignment.
-using Key = std::array<int64_t, 20>;
+using Key = std::array<int64_t, 21>;
 
 template <class T>
 Key key_of(Kernel kernel, const Product<T>& p, const Card& card) {
@@ -30,6 +30,7 @@ Key key_of(Kernel kernel, const Product<T>& p, const Card& card) {
           p.c.batch_step,
           alignment(p.c.data),
           p.reads_output(),
+          p.c.region.is_whole(),
           static_cast<int64_t>(kernel),
           card.hopper,
           card.multiprocessors};

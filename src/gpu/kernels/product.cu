@@ -18,6 +18,18 @@ template <class T, int kPatch, bool kOneStep>
 constexpr int kResidentBlocks =
     kPatches[kPatch].resident_threads(kOneStep, kIsComplex<T>) / kMostProductThreads;
 
+// Other cards compile this whole file from PTX on first use, and never run the mma kernels. Ending
+// those at once leaves out most of that work.
+template <int kPatch>
+__device__ void require_instructions() {
+#if __CUDA_ARCH__ < 900
+  if constexpr (kPatches[kPatch].mma) {
+    __trap();
+    __builtin_unreachable();
+  }
+#endif
+}
+
 // One block's part of a product.
 template <class T>
 class Block {
@@ -68,6 +80,7 @@ __global__ void __launch_bounds__(kMostProductThreads, (kResidentBlocks<T, kPatc
     one_step_kernel(const __grid_constant__ Product<T> p,
                     const __grid_constant__ ProductTiling<T> t, int64_t /*split_step*/) {
   using Patch = PatchFor<T, kPatch>;
+  require_instructions<kPatch>();
   const Block<T> block(p, t, 0);
   await_earlier_kernels();
   if (!block.place().meets(p.c.region)) return;
@@ -93,6 +106,7 @@ __global__ void __launch_bounds__(kMostProductThreads, (kResidentBlocks<T, kPatc
     many_steps_kernel(const __grid_constant__ Product<T> p,
                       const __grid_constant__ ProductTiling<T> t, int64_t split_step) {
   using Patch = PatchFor<T, kPatch>;
+  require_instructions<kPatch>();
   Block<T> block(p, t, int64_t{blockIdx.y} * t.depth);
   Worker<T, Patch> worker = block.template worker<Patch>(0);
   const auto depth_of = [&](int64_t step) { return step + 1 == t.steps ? t.last_depth : t.depth; };
