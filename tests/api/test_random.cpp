@@ -161,7 +161,9 @@ class Sweep {
 
   void run() {
     if (steering_.needs_gpu) require_gpu();
-    if (forces_tensor_kernel()) require_hopper();
+    if (forces_tensor_kernel() || steering_.value == "mma-tiles" ||
+        steering_.value == "few-columns")
+      require_hopper();
     const Option option(steering_.option, steering_.value);
     for (const Region& region : kRegions) {
       if (!region.for_host && !steering_.needs_gpu) continue;
