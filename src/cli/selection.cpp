@@ -135,8 +135,11 @@ std::vector<Option> Selection::options() {
 
 // With each value of the lists that replace a suite's own.
 std::vector<Case> Selection::varied(std::vector<Case> cases) const {
-  const Memory usual = harness::device::has_gpu() ? Memory::kDevice : Memory::kOrdinary;
-  vary(cases, &Case::memory, memories_.empty() ? std::vector{usual} : memories_);
+  // Asking for a GPU loads the driver, which makes small calls on ordinary memory slower.
+  const auto usual = [] {
+    return harness::device::has_gpu() ? Memory::kDevice : Memory::kOrdinary;
+  };
+  vary(cases, &Case::memory, memories_.empty() ? std::vector{usual()} : memories_);
   vary(cases, &Case::batch, batches_);
   vary(cases, &Case::layout, layouts_);
   vary(cases, &Case::triangle, triangles_);
