@@ -13,6 +13,9 @@ constexpr int kRounds = 5;
 // A peer this far behind the best one, whose calls are long, leaves the budget to the others.
 constexpr double kHopeless = 3;
 
+// Beside a longer call, what the turn before it has left behind does not matter.
+constexpr double kShortCall = 0.02;
+
 struct Runner {
   const Work& work;
   double latest;  // seconds a call
@@ -73,7 +76,7 @@ std::vector<double> time_in_turns(const std::vector<Work>& works, bool queued, d
     if (plan_round(runners, left / rounds_left) > left) break;
     for (Runner* runner : runners) {
       // On host memory the first call after a peer's turn pays for it: 2 ms after cublasXt's.
-      if (!queued && runner->calls > 1) runner->work();
+      if (!queued && runner->latest < kShortCall) runner->work();
       runner->latest = seconds_each(runner->work, queued, runner->calls);
       runner->turns.push_back(runner->latest);
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/tensor_cost.h"
+#include "core/thin_route.h"
 
 namespace gm {
 namespace {
@@ -42,7 +43,9 @@ double host_seconds(const Shape& s, double threads) {
   }
   // The threads share out rows and columns of C, never k. They meet after every 256 of k, and
   // contend for the lines of short columns.
-  const double used = std::clamp(outputs_a_side / 20, 1.0, threads);
+  // syrk takes all threads or one.
+  const bool small_triangle = s.is_triangle && outputs_a_side < 8 * threads;
+  const double used = small_triangle ? 1 : std::clamp(outputs_a_side / 20, 1.0, threads);
   const double meeting =
       10e-6 + 20e-9 * real(s.k) + 0.08e-9 * std::min(real(s.m), 600.0) * real(s.n);
   return (float_flops / 85e9 + bytes / (cached ? 14e9 : 9e9)) / used +
@@ -57,8 +60,9 @@ double gpu_seconds(const Shape& s, const Residence& residence, double threads) {
   const auto rate = [&](bool staged) { return staged ? through_the_crew : kBusBytesPerSecond; };
   const bool stages_inputs = residence.a == Memory::kOrdinary || residence.b == Memory::kOrdinary;
   const bool stages_output = residence.c == Memory::kOrdinary || s.reads_output;
-  // A small triangle with long sums is far from the usual rate.
-  const double kernels = s.is_triangle ? product_seconds(s, INT64_MAX) : s.flops() / kGpuFlops;
+  // On a small triangle with long sums, cuBLAS is far from the usual rate.
+  const bool may_crawl = s.is_triangle && !thin_route(s, Card{});
+  const double kernels = may_crawl ? product_seconds(s, INT64_MAX) : s.flops() / kGpuFlops;
   return kRoundTripSeconds + (residence.any(Memory::kOrdinary) ? kStagingSeconds : 0) + kernels +
          input_bytes(s) / rate(stages_inputs) + output_bytes(s) / rate(stages_output);
 }

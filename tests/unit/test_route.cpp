@@ -62,6 +62,9 @@ TEST(pinned_memory_goes_to_the_gpu_sooner) {
   CHECK_CONTAINS(route(cube<double>(512), kOnHost), "host ");
   CHECK_CONTAINS(route(cube<double>(512), kPinned), "gpu ");
   CHECK_CONTAINS(route(cube<double>(64), kPinned), "host ");
+  Shape triangle = shape<float>(Operation::kProduct, 120, 120, 600);
+  triangle.is_triangle = true;
+  CHECK_CONTAINS(route(triangle, kPinned), "gpu ");
   CHECK_CONTAINS(route(shape<float>(Operation::kProduct, 30000, 1, 30000), kPinned), "host ");
 }
 
