@@ -93,7 +93,7 @@ bool into_out(const Request& request, const Array& a, const Array& b, const Size
   Array c;
   if (!read("out", out, c, &a) || !check_type(a, "out", c)) return false;
   if (!c.writable) {
-    return fail(PyExc_ValueError, "out is a %R that cannot be written in place", Py_TYPE(out));
+    return fail(PyExc_ValueError, "out, a %R, cannot be written in place", Py_TYPE(out));
   }
   if (!(c.shape == shape)) {
     return fail(PyExc_ValueError, "out has shape %R, but the result has shape %R",
