@@ -37,6 +37,8 @@ def compare(title: str, cases: list[Case], time_ours: Timer, time_peer: Timer) -
 
     Threads make times erratic, so a case that loses is measured again, and the best times stand.
     """
+    if not cases:
+        return
     ours, peer = dict.fromkeys(cases, math.inf), dict.fromkeys(cases, math.inf)
     losers = cases
     for _ in range(2):
