@@ -14,8 +14,9 @@ constexpr int kLeastTileElements = 2 * kElementwiseThreads;
 
 template <class T>
 Extent tile_for(const View<const T>& matrix, int64_t batch, bool crossed, int elements) {
-  const int squarish =
-      std::max<int>(kCrossedRunBytes / sizeof(T), elements / at_most(matrix.cols, elements));
+  // Whole rows are one run in an operand that is stored by rows, which is worth shorter columns.
+  const int with_whole_rows = elements / at_most(matrix.cols, elements);
+  const int squarish = with_whole_rows >= 32 ? with_whole_rows : kCrossedRunBytes / sizeof(T);
   const int rows = even_piece(matrix.rows, crossed ? std::min(squarish, elements) : elements, 32);
   const int cols = even_piece(matrix.cols, elements / rows, 8);
   return {rows, cols, at_most(batch, elements / (rows * cols))};

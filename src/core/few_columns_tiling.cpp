@@ -52,8 +52,10 @@ FewColumnsTiling<T> tile_few_columns(const Product<T>& p, const Card& card) {
   t.steps = ceil_div<int64_t>(p.k(), t.depth);
   const Spread spread = spread_over_waves(
       shape, t.grid, t.steps,
-      blocks_at_once(t.shared_bytes(), t.threads(), 32 * kResidentFewColumnsWarps, card));
-  t.splits = spread.splits;
+      blocks_at_once(t.shared_bytes(), t.threads(), 32 * kResidentFewColumnsWarps, card),
+      !t.by_rows);
+  t.splits = static_cast<int>(
+      ceil_div(t.steps, ceil_div<int64_t>(t.steps, spread.splits)));  // none is empty
   if (spread.rows < rows) {
     t.grid = grid_of({spread.rows, cols, 1}, p.m(), p.n(), p.batch);
     t.lay_out(p, t.threads());

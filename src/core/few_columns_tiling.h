@@ -37,7 +37,8 @@ struct FewColumnsTiling : OutputTiling<T> {
 
   int depth;  // of a step
   int64_t steps;
-  int splits;  // the blocks that share a tile, each taking some of the steps
+  int splits;           // the blocks that share a tile, each taking some of the steps
+  int64_t split_depth;  // the terms of each; set at the launch
 
   // A warp's terms start with the first whole slot of its rows, so a step may need more of B than
   // its depth. Two steps of it take the place of the copies of C.
@@ -50,7 +51,7 @@ struct FewColumnsTiling : OutputTiling<T> {
   }
 };
 
-// For a product with m >= n. The splits need scratch; without it, set them to 1.
+// For a product with m >= n.
 template <class T>
 FewColumnsTiling<T> tile_few_columns(const Product<T>& p, const Card& card);
 

@@ -35,7 +35,7 @@ struct Style {
 // Whether one block reads all of a tile's terms in the time that scratch and a second kernel would
 // cost. Splits gain less if many tiles keep the card busy anyway.
 bool is_quick(const Shape& s, int rows, int cols) {
-  const int64_t most_bytes = s.outputs() >= 16.0 * rows * cols ? 256 << 10 : 100 << 10;
+  const int64_t most_bytes = s.outputs() >= 16.0 * rows * cols ? 256 << 10 : 160 << 10;
   return is_small(s) && s.k * (rows + cols) * s.element_bytes <= most_bytes;
 }
 
@@ -43,12 +43,6 @@ bool is_quick(const Shape& s, int rows, int cols) {
 // best.
 bool streams_columns(const Shape& s) {
   return s.a_column_major && !is_small(s) && s.m >= 128 && s.n > 1 && s.n <= 16 && !s.is_complex;
-}
-
-// Whether C is wide, with columns so short that a tile should have them whole. It is then one run.
-bool has_short_columns(const Shape& s) {
-  return s.k <= kShallow && s.n > 4 * s.m && s.n > kNarrow && s.m * s.element_bytes <= 1536 &&
-         !is_small(s);
 }
 
 PatchName fma_patch(const Shape& s) {
@@ -124,6 +118,8 @@ int rows_in_one_step(const Shape& s, int cols) {
 // which costs more if its runs are ragged.
 int rows_in_steps(const Shape& s, int cols, bool ragged) {
   if (streams_columns(s)) return 128;
+  // Two tiles would share too many sectors.
+  if (s.a_column_major && cols == 1 && s.m * s.element_bytes <= 2560) return static_cast<int>(s.m);
   if (s.a_column_major) {
     if (cols > 8) return ragged ? 128 : s.in_double() ? 64 : 256;
     return (ragged ? 1024 : 512) / s.element_bytes;
@@ -276,7 +272,8 @@ int64_t blocks_at_once(int shared_bytes, int threads, int resident_threads, cons
 }
 
 // The weights are fitted to timings of random shapes.
-Spread spread_over_waves(const Shape& s, const TileGrid& grid, int64_t steps, int64_t wave) {
+Spread spread_over_waves(const Shape& s, const TileGrid& grid, int64_t steps, int64_t wave,
+                         bool splits_share_lines) {
   constexpr double kSecondKernelBytes = 8.5e6;  // what the memory moves in the time that it takes
   constexpr double kIdleBlock = 0.35;  // of a busy one: the others are faster for its absence
   constexpr double kUnusedRow = 0.15;  // of a used one
@@ -284,23 +281,28 @@ Spread spread_over_waves(const Shape& s, const TileGrid& grid, int64_t steps, in
   const Extent tile = grid.tile;
   Spread best{tile.rows, 1};
   if (is_quick(s, tile.rows, tile.cols)) return best;
+  // A small product takes the time of its steps, which is more than its bytes would.
+  const double bytes = std::max(s.bytes(), 4e6);
   // One column's workers share the terms in powers of 2, which other heights would spoil.
   const bool keeps_rows =
       is_small(s) || tile.cols == 1 || tile.rows < 32 || s.m < 8 * int64_t{tile.rows};
+  // Splits in different waves would read the lines that they share twice.
+  const int most_waves = splits_share_lines && !keeps_rows ? 1 : 4;
   double least = std::numeric_limits<double>::max();
   for (int rows = tile.rows; rows > (keeps_rows ? tile.rows - 1 : tile.rows * 5 / 8); rows -= 8) {
-    const int64_t tiles = ceil_div<int64_t>(s.m, rows) * grid.col_tiles * grid.item_tiles;
-    // Splits in different waves read the lines that they share twice.
-    for (int waves = 0; waves <= (keeps_rows ? 3 : 1); ++waves) {
+    const int64_t row_tiles = ceil_div<int64_t>(s.m, rows);
+    const int64_t all = row_tiles * grid.col_tiles * grid.item_tiles;
+    const int64_t tiles = s.is_triangle ? (all + std::max(row_tiles, grid.col_tiles) + 1) / 2 : all;
+    for (int waves = 0; waves <= most_waves; ++waves) {
       const int splits = at_most(steps / 2, wave * waves / tiles);
       const auto blocks = static_cast<double>(tiles * splits);
       const double idle = static_cast<double>(round_up(tiles * splits, wave)) - blocks;
       // With under half a wave, the others are no faster.
       const double starved = std::max(static_cast<double>(wave) / 2 - blocks, 0.0);
-      const double longest = static_cast<double>(ceil_div<int64_t>(steps, splits));
+      const auto longest = static_cast<double>(ceil_div<int64_t>(steps, splits));
       double waste =
-          s.bytes() * ((kIdleBlock * idle + starved) / blocks + kUnusedRow * tile.rows / rows +
-                       (longest + kStepsToStart) * splits / static_cast<double>(steps));
+          bytes * ((kIdleBlock * idle + starved) / blocks + kUnusedRow * tile.rows / rows +
+                   (longest + kStepsToStart) * splits / static_cast<double>(steps));
       if (splits > 1) waste += kSecondKernelBytes + 2 * s.outputs() * splits * s.element_bytes;
       if (waste < least) {
         least = waste;
@@ -326,7 +328,7 @@ ProductTiling<T> tile_product(Kernel kernel, const Product<T>& p, const Card& ca
     if (t.steps > 1) {
       const int resident = kPatches[t.patch].resident_threads(false, kIsComplex<T>);
       const Spread spread = spread_over_waves(
-          shape, t.grid, t.steps, blocks_at_once(t.shared_bytes, t.threads, resident, card));
+          shape, t.grid, t.steps, blocks_at_once(t.shared_bytes, t.threads, resident, card), true);
       if (spread.rows < cut.tile.rows)
         t = lay_out(p, style.patch, style.threads, {{spread.rows, cut.tile.cols, 1}, cut.depth});
       t.splits = spread.splits;

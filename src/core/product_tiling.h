@@ -74,6 +74,11 @@ struct ProductTiling : OutputTiling<T> {
 // Up to this size a product takes as long as its slowest block, so each multiprocessor gets one.
 inline bool is_small(const Shape& s) { return s.bytes() <= (12 << 20); }
 
+// Whether C is wide, with columns so short that a tile should have them whole. It is then one run.
+inline bool has_short_columns(const Shape& s) {
+  return s.k <= 32 && s.n > 4 * s.m && s.n > 48 && s.m * s.element_bytes <= 1536 && !is_small(s);
+}
+
 // The blocks that the card runs at the same time, if its registers hold so many threads in each
 // multiprocessor.
 int64_t blocks_at_once(int shared_bytes, int threads, int resident_threads, const Card& card);
@@ -82,7 +87,9 @@ struct Spread {
   int rows;    // of a tile: fewer than `grid` has, if that fills the last wave of blocks better
   int splits;  // the blocks that share the steps of each tile
 };
-Spread spread_over_waves(const Shape& s, const TileGrid& grid, int64_t steps, int64_t wave);
+// A `wave` of blocks runs at once.
+Spread spread_over_waves(const Shape& s, const TileGrid& grid, int64_t steps, int64_t wave,
+                         bool splits_share_lines);
 
 // The same product with its long side down the rows, as tile_product() expects.
 template <class T>

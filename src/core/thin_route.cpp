@@ -36,7 +36,7 @@ bool runs_along_k(const Shape& s) { return s.m >= s.n ? !s.a_column_major : s.b_
 bool beats_gemv(const Shape& s) {
   const int64_t wide = wide_side(s);
   if (!s.suits_gemv && s.batch == 1) return true;
-  if (s.bytes() <= 1e7 || wide <= 8 || s.k <= 64) return true;
+  if (s.bytes() <= (s.k <= 1024 ? 1e7 : 6e6) || wide <= 8 || s.k <= 64) return true;
   if (s.batch > 1) return wide <= 32 || s.batch >= 512;
   if (s.bytes() < 2.5e8 || s.is_complex) return false;
   return runs_along_k(s) ? !s.in_double() && s.k <= 512 : wide <= 2048 && s.is_ragged;
@@ -55,6 +55,7 @@ bool beats_syrk(const Shape& s) {
 const char* reason_for_own_kernel(const Shape& s) {
   if (s.is_triangle) return beats_syrk(s) ? "a small triangle, or one with few terms" : nullptr;
   if (narrow_side(s) == 1) return beats_gemv(s) ? "a vector, so bound by memory" : nullptr;
+  if (s.is_complex && s.k == 1 && s.batch == 1 && s.bytes() > 4e6) return nullptr;  // it has ger
   const Limits most = limits_for(s);
   if (s.flops() <= most.flops) return "small, so one plain launch is fastest";
   const int64_t middle = std::clamp(s.k, narrow_side(s), wide_side(s));
@@ -67,10 +68,13 @@ const char* reason_for_own_kernel(const Shape& s) {
 // only long columns repay.
 bool suits_few_terms(const Shape& s) {
   if (s.k > kMostFewTerms) return false;
-  if (s.bytes() <= 4e5) return !s.is_complex;
+  if (s.bytes() <= (narrow_side(s) >= 8 ? 4e5 : 1e5)) return !s.is_complex;
   const int64_t least_column_bytes = s.k <= 4 ? 256 : s.k <= 8 ? 512 : 768;
   if (s.m * s.element_bytes < least_column_bytes || s.n == 1) return false;
-  if (s.is_triangle || !s.is_complex) return true;
+  if (s.is_triangle) return true;
+  // Sectors that have been read can be written in part.
+  if (!s.is_complex)
+    return !s.reads_output || !(has_short_columns(s) || (s.in_double() && s.k > 12));
   return !s.in_double() && s.k <= 8 && !s.reads_output;
 }
 
@@ -89,10 +93,10 @@ bool suits_few_columns(const Shape& s) {
     const bool has_work = narrow > 16 && (s.in_double() || s.is_complex || !ragged_rows);
     return wide > 8 && s.k > (has_work ? (s.bytes() < 2e6 ? 512 : 256) : 1024);
   }
-  if (s.k <= 160 || wide <= (s.is_complex || narrow > 16 ? 40 : 128)) return false;
-  if (s.is_complex) return narrow > (s.in_double() ? 8 : 3);
-  if (!s.in_double()) return narrow > 6 || ragged_rows || !runs_along_k(s);
-  return narrow > 16 || (runs_along_k(s) ? ragged_rows && narrow > 8 : narrow <= 8 && s.k > 512);
+  if (s.is_complex) return s.k > 160 && wide > 40 && narrow > (s.in_double() ? 8 : 3);
+  if (narrow > 16) return s.k > 160 && wide > 40;
+  if (s.in_double() || wide <= (ragged_rows ? 48 : 128)) return false;
+  return runs_along_k(s) ? s.k > 160 && (ragged_rows || narrow > 6) : s.k > (narrow > 4 ? 44 : 160);
 }
 
 // An mma does 16 x 8 x 4 multiply-adds whether or not the product has that many, and in float each
@@ -104,9 +108,8 @@ bool wastes_mma(const Shape& s) {
   if (narrow <= 4 && std::min(wide, s.k) <= 8) return true;
   if (s.in_double()) return false;
   if (narrow <= 4 && (wide <= 32 || s.batch > 1)) return true;
-  if (narrow <= 8 && !is_small(s) && !s.is_complex && wide > 128 && !runs_along_k(s) && s.k > 32 &&
-      s.k <= 64)
-    return true;
+  const bool reads_columns = !is_small(s) && !s.is_complex && wide > 128 && !runs_along_k(s);
+  if (reads_columns && narrow <= 8 && s.k > 32 && s.k <= 64) return true;
   const int64_t padded = round_up<int64_t>(wide, 16) * round_up<int64_t>(narrow, 8);
   return s.batch > 1 && wide <= 16 && 10 * wide * narrow < 3 * padded;  // under 30% full
 }

@@ -142,9 +142,11 @@ TEST_EACH_TYPE(thin_and_small_products_get_the_tile_kernels) {
     CHECK_EQUAL(route(tiny, kOnDevice, {}, older), "gpu fma-tiles");
     CHECK_EQUAL(route(tiny, kOnDevice, with(Backend::kCublas)), "gpu cublas");
   }
-  for (const auto& [thin, kernel] : {std::pair{product(32, 32, 1 << 21), "gpu mma-tiles"},
-                                     {cube<T>(256), "gpu mma-tiles"},
-                                     {product(16383, 8, 16385), "gpu few-columns"}}) {
+  for (const auto& [thin, kernel] :
+       {std::pair{product(32, 32, 1 << 21), "gpu mma-tiles"},
+        {cube<T>(256), "gpu mma-tiles"},
+        {product(16383, sizeof(T) == sizeof(float) ? 8 : 16, 16385),
+         sizeof(T) == sizeof(float) ? "gpu few-columns" : "gpu mma-tiles"}}) {
     CHECK_EQUAL(route(thin, kOnDevice, with(Backend::kAuto, {}, Math::kNative)), kernel);
     for (const Kernel forced : {Kernel::kMmaTiles, Kernel::kFewColumns})
       CHECK_EQUAL(route(thin, kOnDevice, with(Backend::kAuto, forced), older), "gpu cublas");

@@ -142,6 +142,7 @@ void check_plan(const FewColumnsTiling<T>& t, const Product<T>& p) {
   CHECK(t.row_warps.value() % t.row_spacing == 0);
   CHECK(t.threads() <= 32 * kMostFewColumnsWarps && t.shared_bytes() <= most_shared_bytes(kHopper));
   CHECK(t.depth == t.copies * share.depth() && t.steps == ceil_div<int64_t>(p.k(), t.depth));
+  CHECK((t.splits - 1) * ceil_div<int64_t>(t.steps, t.splits) < t.steps, "a split is empty");
   CHECK(t.splits >= 1 && t.splits <= t.steps && t.splits <= 65535);
 }
 

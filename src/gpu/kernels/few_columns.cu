@@ -149,7 +149,7 @@ class Strip {
   Wide<T> sums_[kRowsRead][2 * kColsRead] = {};
 };
 
-// The splits of a tile take turns along k, so that together they read one stretch of memory.
+// Each split of a tile takes a stretch of k.
 template <class T, int kCols, bool kByRows>
 __global__ void __launch_bounds__(kMostFewColumnsWarps* kWarpSize,
                                   kResidentFewColumnsWarps / kMostFewColumnsWarps)
@@ -167,7 +167,7 @@ __global__ void __launch_bounds__(kMostFewColumnsWarps* kWarpSize,
     const auto depth = static_cast<int>(std::min<int64_t>(p.k() - start, t.b_depth));
     start_loading(t.b, stages + offset, b + start * p.b.row_step, {depth, place.extent().cols, 1});
   };
-  int64_t start = int64_t{blockIdx.y} * t.depth;
+  int64_t start = blockIdx.y * t.split_depth;
   int offset = 0;
   await_earlier_kernels();
   if (!place.meets(p.c.region)) return;
@@ -177,20 +177,22 @@ __global__ void __launch_bounds__(kMostFewColumnsWarps* kWarpSize,
   strip.load(step, start);
   if (blockIdx.y + 1 == gridDim.y) strip.multiply_ends(b);
 #pragma unroll 1
-  while (start < p.k()) {
-    const int64_t next = start + t.splits * t.depth;
+  for (;;) {
+    const int64_t next = start + t.depth;
+    const bool is_last = next >= std::min((blockIdx.y + 1) * t.split_depth, p.k());
     await_copies();
     if constexpr (kLoadsAhead) {
       typename MyStrip::Step arrived;
       memcpy(&arrived, &step, sizeof step);
-      if (next < p.k()) {
+      if (!is_last) {
         strip.load(step, next);
         start_loading_b(t.b.elements() - offset, next);
       }
       strip.multiply(arrived, start, stages + offset);
+      if (is_last) break;
     } else {
       strip.multiply(step, start, stages + offset);
-      if (next >= p.k()) break;
+      if (is_last) break;
       start_loading_b(t.b.elements() - offset, next);
       strip.load(step, next);
     }
@@ -220,7 +222,7 @@ void multiply_few_columns(Queue& queue, const Product<T>& product) {
   FewColumnsTiling<T> t = tile_few_columns(p, queue.card());
   if (t.grid.count() > INT_MAX) return halve_batch(queue, p, multiply_few_columns<T>);
   with_splits(queue, p, t.splits, [&](const Product<T>& parts, int splits, int64_t step) {
-    t.splits = splits;
+    t.split_depth = ceil_div<int64_t>(t.steps, splits) * t.depth;
     if (splits > 1) t.lay_out(parts, t.threads());
     launch(queue, kernel_for(t),
            {dim3(t.grid.count(), splits), dim3(t.threads()), static_cast<size_t>(t.shared_bytes())},
