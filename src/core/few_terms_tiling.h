@@ -37,7 +37,8 @@ struct FewTermsTiling {
 
   int terms;  // k, rounded up
   TileGrid grid;
-  int warp_bytes;  // of shared memory: for 32 columns, and then the tile of C if that is read
+  int old_cols;    // of C, that are loaded at once; 0 if C is not read
+  int warp_bytes;  // of shared memory: for 32 columns, and then those of C
 
   // Of column j, for the warp whose rows start at `top`.
   GM_HOST_DEVICE Window window(const View<T>& c, int64_t top, int64_t j) const {

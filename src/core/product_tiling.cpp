@@ -35,7 +35,10 @@ struct Style {
 // Whether one block reads all of a tile's terms in the time that scratch and a second kernel would
 // cost. Splits gain less if many tiles keep the card busy anyway.
 bool is_quick(const Shape& s, int rows, int cols) {
-  const int64_t most_bytes = s.outputs() >= 16.0 * rows * cols ? 256 << 10 : 160 << 10;
+  const int64_t most_bytes = (s.outputs() >= 16.0 * rows * cols ? 256
+                              : rows * cols >= 64               ? 160
+                                                                : 100)
+                             << 10;
   return is_small(s) && s.k * (rows + cols) * s.element_bytes <= most_bytes;
 }
 

@@ -23,7 +23,7 @@ Limits limits_for(const Shape& s) {
   if (s.is_complex)
     return s.in_double() ? Limits{6e7, 8, 32, 1, 3e8, 64} : Limits{8e7, 16, 40, 16, 8e8, 64};
   // Only a long run repays the start of the wider kernels.
-  if (s.in_double()) return {4e7, 16, 32, s.bytes() > 2e8 ? 16 : 8, 2.6e8, 24};
+  if (s.in_double()) return {4e7, 16, 32, s.bytes() > 2e8 ? 16 : s.is_ragged ? 8 : 1, 2e8, 24};
   return {8e7, 40, 80, s.bytes() > 2e8 ? 32 : 16, 2e8, 48};
 }
 
@@ -71,6 +71,7 @@ bool suits_few_terms(const Shape& s) {
   if (s.bytes() <= (narrow_side(s) >= 8 ? 4e5 : 1e5)) return !s.is_complex;
   const int64_t least_column_bytes = s.k <= 4 ? 256 : s.k <= 8 ? 512 : 768;
   if (s.m * s.element_bytes < least_column_bytes || s.n == 1) return false;
+  if (!s.a_column_major && s.k > 8 && s.n <= 32 && !s.is_triangle) return false;
   if (s.is_triangle) return true;
   // Sectors that have been read can be written in part.
   if (!s.is_complex)
@@ -91,11 +92,12 @@ bool suits_few_columns(const Shape& s) {
   }
   if (is_small(s)) {
     const bool has_work = narrow > 16 && (s.in_double() || s.is_complex || !ragged_rows);
-    return wide > 8 && s.k > (has_work ? (s.bytes() < 2e6 ? 512 : 256) : 1024);
+    return wide > 24 && s.k > (has_work ? (s.bytes() < 2e6 ? 512 : 256) : 1024);
   }
   if (s.is_complex) return s.k > 160 && wide > 40 && narrow > (s.in_double() ? 8 : 3);
   if (narrow > 16) return s.k > 160 && wide > 40;
-  if (s.in_double() || wide <= (ragged_rows ? 48 : 128)) return false;
+  if (wide <= (ragged_rows ? 48 : 128)) return false;
+  if (s.in_double()) return ragged_rows && narrow <= 3 && s.k > 4096;
   return runs_along_k(s) ? s.k > 160 && (ragged_rows || narrow > 6) : s.k > (narrow > 4 ? 44 : 160);
 }
 

@@ -206,6 +206,7 @@ TEST_ALL_TYPES(few_terms_stores_each_entry_once_and_splits_no_sector) {
     const Doing doing(m, " x ", n, " x ", k, " with ld ", c.col_step);
     const Card& card = dice.toss() ? kHopper : kOlder;
     const FewTermsTiling<T> t = tile_few_terms(p, card);
+    CHECK_EQUAL(t.old_cols > 0, p.reads_output());
     CHECK(t.grid.tile.cols <= 32 && kFewTermsWarps * t.warp_bytes <= most_shared_bytes(card));
     for (int64_t j = 0; j < n; ++j) {
       auto [next, end] = c.region.rows_in(j, m);

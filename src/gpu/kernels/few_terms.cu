@@ -159,34 +159,40 @@ __global__ void __launch_bounds__(kFewTermsWarps* kWarpSize, kTerms * sizeof(T) 
   await_earlier_kernels();
   if (place.item() >= p.batch || __all_sync(kWholeWarp, mine.window.count == 0)) return;
 
+  const auto start_loading_old = [&](int col, int place_in_buffer) {
+    MyRows::for_each_store(columns[col], [&](int r, T& entry, int /*row*/) {
+      start_copy<Cache::kUse>(old(place_in_buffer, r), &entry, Width<1>());
+    });
+  };
   __syncwarp();
-  if (p.reads_output()) {
 #pragma unroll 2
-    for (int col = 0; col < cols; ++col) {
-      MyRows::for_each_store(columns[col], [&](int r, T& entry, int /*row*/) {
-        start_copy<Cache::kUse>(old(col, r), &entry, Width<1>());
-      });
-    }
-  }
+  for (int col = 0; col < min(cols, t.old_cols); ++col) start_loading_old(col, col);
   const MyRows rows(p.a.item(place.item()), top,
                     p.b.item(place.item()).block(0, place.col(), p.k(), cols).transposed(),
                     columns);
-  await_own_copies();
 
-  const auto update = [&](auto reads_output) {
-#pragma unroll 2
-    for (int col = 0; col < cols; ++col) {
-      T sums[MyRows::kCount];
-      rows.multiply(columns[col], sums);
-      MyRows::for_each_store(columns[col], [&](int r, T& entry, int row) {
-        T value = times(p.alpha, sums[r]);
-        if constexpr (decltype(reads_output)::value) value += times(p.beta, *old(col, r));
-        if (kIsComplex<T> && row == columns[col].window.real_at) value = T(real_part(value));
-        store_global(&entry, Packet<T, 1>{{value}});
-      });
-    }
+  const auto update = [&](int col, auto with_old) {
+    T sums[MyRows::kCount];
+    rows.multiply(columns[col], sums);
+    MyRows::for_each_store(columns[col], [&](int r, T& entry, int row) {
+      T value = with_old(times(p.alpha, sums[r]), r);
+      if (kIsComplex<T> && row == columns[col].window.real_at) value = T(real_part(value));
+      store_global(&entry, Packet<T, 1>{{value}});
+    });
   };
-  p.reads_output() ? update(std::true_type()) : update(std::false_type());
+  if (!p.reads_output()) {
+#pragma unroll 2
+    for (int col = 0; col < cols; ++col) update(col, [](T value, int /*r*/) { return value; });
+    return;
+  }
+  // Each column hands its place in the buffer to one of the next round.
+#pragma unroll 1
+  for (int col = 0, at = 0; col < cols; ++col, at = at + 1 == t.old_cols ? 0 : at + 1) {
+    if (at == 0) await_own_copies();
+    update(col, [&](T value, int r) { return value + times(p.beta, *old(at, r)); });
+    __syncwarp();
+    if (col + t.old_cols < cols) start_loading_old(col + t.old_cols, at);
+  }
 }
 
 }  // namespace
