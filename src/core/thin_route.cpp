@@ -71,7 +71,8 @@ bool suits_few_terms(const Shape& s) {
   if (s.bytes() <= (narrow_side(s) >= 8 ? 4e5 : 1e5)) return !s.is_complex;
   const int64_t least_column_bytes = s.k <= 4 ? 256 : s.k <= 8 ? 512 : 768;
   if (s.m * s.element_bytes < least_column_bytes || s.n == 1) return false;
-  if (!s.a_column_major && s.k > 8 && s.n <= 32 && !s.is_triangle) return false;
+  if (!s.a_column_major && s.k > 8 && s.n <= (s.in_double() ? 24 : 32) && !s.is_triangle)
+    return false;
   if (s.is_triangle) return true;
   // Sectors that have been read can be written in part.
   if (!s.is_complex)
