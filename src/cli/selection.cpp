@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cli/sweep.h"
 #include "harness/buffer.h"
 #include "harness/device.h"
 
@@ -126,9 +125,9 @@ std::vector<Option> Selection::options() {
        [this](const std::string& typed) { largest_ = parse_count(typed); }},
       {"seconds", "S", "time for the calls of one case (default 1); 0 times a single call",
        [this](const std::string& typed) { seconds_ = parse_seconds(typed); }},
-      {"cases", "N", "random cases in the sweep (default 300)",
+      {"cases", "N", "random cases in sweep and thin (default 300)",
        [this](const std::string& typed) { sweep_cases_ = parse_count(typed); }},
-      {"seed", "N", "of the data, and of the sweep's cases (default 1)",
+      {"seed", "N", "of the data, and of the random cases (default 1)",
        [this](const std::string& typed) { seed_ = parse_count(typed, 0); }},
   };
 }
@@ -149,13 +148,13 @@ std::vector<Case> Selection::varied(std::vector<Case> cases) const {
   return cases;
 }
 
-std::vector<Group> Selection::groups_of_sweep() const {
+std::vector<Group> Selection::groups_of_sweep(Draw draw) const {
   constexpr int64_t kMostRejections = 100000;
   const bool on_host = !harness::is_on_gpu(varied({Case{}}).front().memory);
   std::vector<Group> groups;
   for (int64_t index = 0, found = 0, rejected = 0;
        found < sweep_cases_ && rejected < kMostRejections; ++index) {
-    const Case drawn = sweep_case(seed_, index, on_host);
+    const Case drawn = draw(seed_, index, on_host);
     rejected = admits(drawn) && admits_size(drawn) ? 0 : rejected + 1;
     if (rejected > 0) continue;
     ++found;
@@ -215,7 +214,7 @@ bool Selection::admits_size(const Case& c) const {
 }
 
 std::vector<Group> Selection::groups_of_suite(const Suite& chosen) const {
-  if (chosen.lines.empty()) return groups_of_sweep();
+  if (chosen.draw != nullptr) return groups_of_sweep(chosen.draw);
   std::vector<Group> groups;
   for (const std::string& line : chosen.lines) {
     Selection suite;

@@ -23,7 +23,7 @@ class Selection {
 
  private:
   std::vector<Case> varied(std::vector<Case> cases) const;
-  std::vector<Group> groups_of_sweep() const;
+  std::vector<Group> groups_of_sweep(Draw draw) const;
   std::vector<Group> groups_of_shape(const std::string& shape) const;
   std::vector<Group> groups_of_suite(const Suite& chosen) const;
   bool admits(const Case& c) const;

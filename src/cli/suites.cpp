@@ -48,7 +48,8 @@ const std::vector<Suite>& suites() {
        {"--type s,d --memory ordinary --seconds 0.2 4 16 64 256 512",
         "--type s,d --memory ordinary --seconds 0.2 --routine gemv 64 4096",
         "--type s,d --memory ordinary --trans all 1024 2048 4096 8192"}},
-      {"sweep", "random routines, types, shapes and data, drawn from --seed", {}},
+      {"sweep", "random routines, types, shapes and data, drawn from --seed", {}, sweep_case},
+      {"thin", "random memory-bound shapes of 256 to 512 MiB, drawn from --seed", {}, thin_case},
   };
   return all;
 }

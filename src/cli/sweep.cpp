@@ -21,6 +21,7 @@ struct Range {
 constexpr Range kAny{1, 20000};
 constexpr Range kMillions{20000, 2e7};
 constexpr Range kBatch{2, 1e6};
+constexpr int64_t kShort = 32;
 
 // The m, n and k of the shapes between the routes, where a wrong choice is likeliest.
 constexpr std::array<std::array<Range, 3>, 4> kBorderlands{{
@@ -35,6 +36,8 @@ constexpr std::array kRoutines{Routine::kGemm, Routine::kGemm,  Routine::kGemm, 
                                Routine::kGemm, Routine::kGemm,  Routine::kGemm,  Routine::kGemm,
                                Routine::kGemv, Routine::kGemv,  Routine::kHad,   Routine::kSyrk,
                                Routine::kHerk, Routine::kGedot, Routine::kGedotc};
+constexpr std::array kThinRoutines{Routine::kGemm, Routine::kGemm, Routine::kGemm, Routine::kGemm,
+                                   Routine::kGemm, Routine::kGemv, Routine::kHad,  Routine::kGedot};
 constexpr std::array kTypes{Type::kFloat,  Type::kFloat,        Type::kDouble,
                             Type::kDouble, Type::kComplexFloat, Type::kComplexDouble};
 constexpr std::array kFamilies{Family::kNormal,   Family::kNormal, Family::kUniform,
@@ -49,6 +52,17 @@ auto one_of(Random& random, const Choices& choices) {
 int64_t log_uniform(Random& random, const Range& range) {
   return static_cast<int64_t>(range.least *
                               std::pow((range.most + 1) / range.least, random.uniform()));
+}
+
+// What the two series draw alike.
+Case with_random_arguments(Random& random) {
+  Case c;
+  c.layout = static_cast<Layout>(random.below(kLayoutNames.size()));
+  c.triangle = static_cast<Triangle>(random.below(kTriangleNames.size()));
+  c.transposes = static_cast<Transposes>(random.below(kTransposesNames.size()));
+  c.padding = one_of(random, std::array{0, 0, 0, 0, 1, 3});
+  c.beta = static_cast<double>(random.below(2));
+  return c;
 }
 
 void draw_sizes(Random& random, Case& c) {
@@ -70,20 +84,63 @@ void draw_sizes(Random& random, Case& c) {
   c = without_unused_arguments(c);
 }
 
+// Draws all sizes but one, and returns that one.
+int64_t Case::*draw_thin_sizes(Random& random, Case& c) {
+  if (c.routine != Routine::kGemm) {
+    c.n = log_uniform(random, {1, kMillions.most});
+    return &Case::m;
+  }
+  std::array sizes{&Case::m, &Case::n, &Case::k};
+  for (const auto size : sizes) c.*size = 1 + random.below(kShort);
+  std::swap(sizes[0], sizes[random.below(3)]);
+  std::swap(sizes[1], sizes[1 + random.below(2)]);
+  const int64_t kind = random.below(8);
+  if (kind == 0) return &Case::batch;
+  if (kind >= 4) {
+    c.*sizes[1] = log_uniform(random, {kShort + 1, 1e6});
+    c.*sizes[2] = 1 + random.below(kShort / 2);
+  }
+  return sizes[0];
+}
+
+// Padding between short columns is a different workload: it moves with them.
+bool has_short_runs(const Case& c) {
+  const auto arrays = c.storage();
+  return std::any_of(arrays.begin(), arrays.end(), [](const Storage& array) {
+    return (array.contiguous_rows ? array.cols : array.rows) < 2 * kShort && array.elements > 1e6;
+  });
+}
+
 }  // namespace
+
+Case thin_case(uint64_t seed, int64_t index, bool on_host) {
+  Random random = Random(seed).at(index);
+  Case c = with_random_arguments(random);
+  c.routine = one_of(random, kThinRoutines);
+  c.type = one_of(random, std::array{Type::kFloat, Type::kDouble});
+  int64_t Case::*const long_size = draw_thin_sizes(random, c);
+  c = without_unused_arguments(c);
+  const double bytes = (on_host ? kOnHost.bytes / 2 : 0x1p28) * (1 + random.uniform());
+  const auto bytes_with = [&](int64_t size) {
+    c.*long_size = size;
+    return c.bytes();
+  };
+  const double step = bytes_with(2) - bytes_with(1);
+  c.*long_size = 2 + static_cast<int64_t>(std::max(0.0, bytes - bytes_with(1)) / step);
+  if (has_short_runs(c)) c.padding = 0;
+  return c;
+}
 
 Case sweep_case(uint64_t seed, int64_t index, bool on_host) {
   const Limits& most = on_host ? kOnHost : kOnGpu;
   Random random = Random(seed).at(index);
-  Case c;
-  c.routine = one_of(random, kRoutines);
-  c.type = one_of(random, kTypes);
-  c.family = one_of(random, kFamilies);
-  c.layout = static_cast<Layout>(random.below(kLayoutNames.size()));
-  c.triangle = static_cast<Triangle>(random.below(kTriangleNames.size()));
-  c.transposes = static_cast<Transposes>(random.below(kTransposesNames.size()));
-  c.padding = one_of(random, std::array{0, 0, 0, 0, 1, 3});
-  c.beta = static_cast<double>(random.below(2));
+  const Routine routine = one_of(random, kRoutines);
+  const Type type = one_of(random, kTypes);
+  const Family family = one_of(random, kFamilies);
+  Case c = with_random_arguments(random);
+  c.routine = routine;
+  c.type = type;
+  c.family = family;
   do {
     draw_sizes(random, c);
   } while (c.flops() > most.flops || c.bytes() > most.bytes);

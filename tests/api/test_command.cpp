@@ -2,7 +2,9 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
+#include <sstream>
 
 #include "support/test.h"
 
@@ -84,6 +86,28 @@ TEST(a_seed_fixes_the_cases_of_the_sweep) {
   CHECK(cases != gpumat("bench sweep --list --cases 200 --seed 6"));
   for (const char* routine : {"sgemm", "zgemm", "dgemv", "shad", "dsyrk", "herk", "gedotc"})
     CHECK_CONTAINS(cases, text(routine, ","));
+}
+
+TEST(the_thin_cases_are_bound_by_memory_and_larger_than_a_cache) {
+  const std::string cases = gpumat("bench thin --list --memory device --routine gemm --cases 200");
+  std::istringstream lines(cases.substr(cases.find('\n') + 1));
+  int count = 0;
+  for (std::string line; std::getline(lines, line); ++count) {
+    const double element_bytes = line[0] == 's' ? 4 : 8;
+    std::replace_if(
+        line.begin(), line.end(), [](char c) { return c < '0' || c > '9'; }, ' ');
+    std::array<double, 3> sizes{};
+    auto& [m, n, k] = sizes;
+    double batch = 0;
+    double padding = 0;
+    double beta = 0;
+    std::istringstream(line) >> m >> n >> k >> batch >> padding >> beta;
+    const double bytes = element_bytes * batch * (m * k + k * n + (1 + beta) * m * n);
+    CHECK(bytes >= 0x1p28 && bytes < 1.1 * 0x1p29);
+    std::sort(sizes.begin(), sizes.end());
+    CHECK(sizes[0] <= 16 || sizes[1] <= 32);
+  }
+  CHECK_EQUAL(count, 200);
 }
 
 TEST(the_sweep_runs_as_many_cases_as_asked_of_those_that_are_picked) {
