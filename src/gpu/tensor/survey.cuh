@@ -17,10 +17,10 @@ template <class T>
 class TallyExchange {
  public:
   __device__ void initialise() {
-    if (threadIdx.x < kRounds) {
-      initialise_barrier(&arrived_[threadIdx.x], 1);
+    for (int round = 0; threadIdx.x == 0 && round < kRounds; ++round) {
+      initialise_barrier(&arrived_[round], 1);
       cuda::ptx::mbarrier_arrive_expect_tx(cuda::ptx::sem_release, cuda::ptx::scope_cta,
-                                           cuda::ptx::space_shared, &arrived_[threadIdx.x],
+                                           cuda::ptx::space_shared, &arrived_[round],
                                            cluster_blocks() * uint32_t{sizeof of_warp_[0]});
     }
     cluster_arrive();
