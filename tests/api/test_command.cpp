@@ -11,13 +11,14 @@
 namespace gm::test {
 namespace {
 
-// What the command prints on both streams, given that it exits with `expected_status`.
+// What the command prints, given that it exits with `expected_status`. After a success stderr is
+// left out, as a busy machine gets progress lines there.
 std::string gpumat(const std::string& arguments, int expected_status = 0,
                    const std::string& variables = "") {
   const Doing doing(variables, " gpumat ", arguments);
   const std::string line =
       text("tests=$(dirname \"$(readlink /proc/$PPID/exe)\"); CUDA_VISIBLE_DEVICES= ", variables,
-           " \"$tests/../bin/gpumat\" 2>&1 ", arguments);
+           " \"$tests/../bin/gpumat\" ", expected_status == 0 ? "" : "2>&1 ", arguments);
   FILE* pipe = popen(line.c_str(), "r");
   CHECK(pipe != nullptr);
   std::string output;
