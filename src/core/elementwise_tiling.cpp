@@ -18,7 +18,7 @@ Extent tile_for(const View<const T>& matrix, int64_t batch, bool crossed, int el
   const int with_whole_rows = elements / at_most(matrix.cols, elements);
   const int squarish = with_whole_rows >= 32 ? with_whole_rows : kCrossedRunBytes / sizeof(T);
   const int rows = even_piece(matrix.rows, crossed ? std::min(squarish, elements) : elements, 32);
-  const int cols = even_piece(matrix.cols, elements / rows, 8);
+  const int cols = even_piece(matrix.cols, elements / rows, crossed ? 8 : 1);
   return {rows, cols, at_most(batch, elements / (rows * cols))};
 }
 
