@@ -24,13 +24,16 @@ void multiply_columns(const Hadamard<T>& problem, AStep a_step, BStep b_step) {
       for (int64_t i = 0; i < p.m(); ++i) compute(c[i], a[i * a_step], b[i * b_step]);
     }
   };
+  const auto product = [&](T a, T b) {
+    return conjugate_if(p.a.conjugated, a) * conjugate_if(p.b.conjugated, b);
+  };
   // The general loop has too many cases for the compiler to take them all out of it.
-  if (p.alpha == T(1) && !p.reads_output() && !p.a.conjugated && !p.b.conjugated) {
-    for_each_entry([](T& c, T a, T b) { c = a * b; });
+  if (p.alpha == T(1) && !p.reads_output()) {
+    for_each_entry([&](T& c, T a, T b) { c = product(a, b); });
+  } else if (kIsComplex<T> && p.alpha == T(1) && p.beta == T(1)) {
+    for_each_entry([&](T& c, T a, T b) { c += product(a, b); });
   } else {
-    for_each_entry([&](T& c, T a, T b) {
-      p.update(c, conjugate_if(p.a.conjugated, a) * conjugate_if(p.b.conjugated, b));
-    });
+    for_each_entry([&](T& c, T a, T b) { p.update(c, product(a, b)); });
   }
 }
 
