@@ -14,26 +14,39 @@ namespace {
 
 template <class T>
 struct LoopDot {
-  Wide<T> operator()(bool conjugates, int64_t count, const T* x, const T* y) const {
+  Wide<T> operator()(bool conjugates, int64_t count, const T* x, const T* y, int64_t incx,
+                     int64_t incy) const {
     Wide<T> sum = 0;
     for (int64_t i = 0; i < count; ++i)
-      sum += Wide<T>(conjugate_if(conjugates, x[i])) * Wide<T>(y[i]);
+      sum += Wide<T>(conjugate_if(conjugates, x[i * incx])) * Wide<T>(y[i * incy]);
     return sum;
   }
 };
 
-// The sums of columns and of blocks are added in double, whatever T is.
-template <class T, class ColumnDot>
-T sum_in_blocks(const Dot<T>& p, const ColumnDot& dot) {
+// Short columns that lie close together are summed along their rows, in fewer calls.
+template <class T, class LineDot>
+Wide<T> sum_of_lines(View<const T> a, View<const T> b, const LineDot& dot) {
+  constexpr int64_t kCloseColumns = 12;
+  if (a.rows < a.cols && std::max(a.col_step, b.col_step) <= kCloseColumns) {
+    a = a.transposed();
+    b = b.transposed();
+  }
+  Wide<T> sum = 0;
+  for (int64_t j = 0; j < a.cols; ++j) {
+    sum += Wide<T>(dot(a.conjugated, a.rows, &a(0, j), &b(0, j), a.row_step, b.row_step));
+  }
+  return sum;
+}
+
+// The sums of lines and of blocks are added in double, whatever T is.
+template <class T, class LineDot>
+T sum_in_blocks(const Dot<T>& p, const LineDot& dot) {
   const Blocks blocks(p.a.rows, p.a.cols, 2 * sizeof(T));
   Wide<T> first = 0;
   std::vector<Wide<T>> others(blocks.count() - 1);  // a small call allocates nothing
-  blocks.for_each([&](int64_t index, int64_t top, int64_t left, int64_t height, int64_t width) {
-    Wide<T> sum = 0;
-    for (int64_t j = left; j < left + width; ++j) {
-      sum += Wide<T>(dot(p.a.conjugated, height, &p.a(top, j), &p.b(top, j)));
-    }
-    (index == 0 ? first : others[index - 1]) = sum;
+  blocks.for_each([&](int64_t index, auto... block) {
+    (index == 0 ? first : others[index - 1]) =
+        sum_of_lines(p.a.block(block...), p.b.block(block...), dot);
   });
   return static_cast<T>(std::accumulate(others.begin(), others.end(), first));
 }

@@ -28,7 +28,7 @@ void check_thin_products(int variant) {
   for (Sizes s : kThinSizes) {
     int64_t* longest =
         std::max({&s.m, &s.n, &s.k, &s.batch}, [](auto* x, auto* y) { return *x < *y; });
-    *longest = *longest / static_cast<int64_t>(sizeof(T) / sizeof(float)) | 1;
+    *longest = *longest / (int64_t{sizeof(T)} / 4) | 1;
     Case call{s.batch > 1 ? Routine::kBatch : Routine::kGemm, kTypeOf<T>, s.m, s.n, s.k, s.batch};
     ++variant;
     call.transa = variant % 2 == 0 ? kN : kT;
