@@ -7,8 +7,8 @@
 namespace gm::gpu {
 namespace {
 
-// The tiles of a dot product's blocks on each multiprocessor: enough to keep the memory busy.
-constexpr int kDotBytesEach = 144 << 10;
+// The blocks of a dot product on each multiprocessor: enough to keep the memory busy.
+constexpr int kDotBlocksEach = 8;
 // One block reads this many tiles in the time that scratch and a second kernel would cost.
 constexpr int kMostTilesForOneBlock = 4;
 
@@ -130,8 +130,7 @@ template <class T>
 void dot(Queue& queue, const Dot<T>& problem) {
   const Dot<T> p = flattened(problem);
   const ElementwiseTiling<T> t = tile_elementwise(p, queue.card());
-  const int blocks_each = std::clamp(kDotBytesEach / t.shared_bytes, 8, 16);
-  const int blocks = at_most(t.grid.count(), blocks_each * queue.card().multiprocessors);
+  const int blocks = at_most(t.grid.count(), kDotBlocksEach * queue.card().multiprocessors);
   if (blocks > kMostTilesForOneBlock) {
     const PartialSums<T> partial(queue, p, blocks);
     if (partial) {
