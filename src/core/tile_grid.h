@@ -26,12 +26,12 @@ struct TileGrid {
   GM_HOST_DEVICE Index operator[](unsigned place) const {
     const auto rows = static_cast<unsigned>(row_tiles);
     const auto cols = static_cast<unsigned>(col_tiles);
-    if (rows * cols == 1) return {0, 0, place};
+    if (rows * cols <= 1) return {0, 0, place};
     const unsigned item = place < rows * cols ? 0 : place / (rows * cols);
     place -= item * rows * cols;
     if (cols == 1) return {place, 0, item};
     const unsigned top = rows <= kBand ? 0 : place / (kBand * cols) * kBand;
-    const unsigned height = rows - top < kBand ? rows - top : kBand;
+    const unsigned height = rows < top + kBand ? rows - top : kBand;
     place -= top * cols;
     return {top + place % height, place / height, item};
   }
