@@ -45,6 +45,7 @@ bool beats_gemv(const Shape& s) {
 // cuBLAS's syrk never splits a long sum, and has no kernel for a short one.
 bool beats_syrk(const Shape& s) {
   const int64_t side = wide_side(s);
+  if (s.k <= kMostFewTerms && s.k > 8 && s.reads_output && side > 224 && side < 600) return false;
   if (s.k <= kMostFewTerms) return side <= 32 || !s.is_complex || (!s.in_double() && side >= 1024);
   // The schemes are faster on larger triangles.
   if (side <= 128 || (s.k >= 16 * side && side <= (s.in_double() ? 320 : 176))) return true;
@@ -68,6 +69,8 @@ const char* reason_for_own_kernel(const Shape& s) {
 // only long columns repay.
 bool suits_few_terms(const Shape& s) {
   if (s.k > kMostFewTerms) return false;
+  // With many terms its tiles are wide, and a small product waits for each column of the old C.
+  if (s.reads_output && s.k > 4 && s.bytes() <= (s.is_triangle ? 3e5 : 1e6)) return false;
   if (s.bytes() <= (narrow_side(s) >= 8 ? 4e5 : 1e5)) return !s.is_complex;
   const int64_t least_column_bytes = s.k <= 4 ? 256 : s.k <= 8 ? 512 : 768;
   if (s.m * s.element_bytes < least_column_bytes || s.n == 1) return false;

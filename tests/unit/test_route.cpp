@@ -161,6 +161,16 @@ TEST_EACH_TYPE(thin_and_small_products_get_the_tile_kernels) {
   CHECK_EQUAL(route(ragged_rows, kOnDevice), "gpu cublas");
 }
 
+TEST(small_updates_with_many_terms_avoid_few_terms) {
+  Shape update = shape<double>(Operation::kProduct, 50, 50, 13);
+  CHECK_EQUAL(route(update, kOnDevice), "gpu few-terms");
+  update.reads_output = true;
+  CHECK_EQUAL(route(update, kOnDevice), "gpu mma-tiles");
+  update.is_triangle = true;
+  update.m = update.n = 400;
+  CHECK_EQUAL(route(update, kOnDevice), "gpu cublas");
+}
+
 // cuBLAS takes a hundred times as long on these.
 TEST_ALL_TYPES(covariances_and_conjugated_columns_stay_off_cublas) {
   Shape covariance = shape<T>(Operation::kProduct, 20, 20, 1 << 20);
