@@ -66,7 +66,7 @@ expect 'a name that no BLAS has' 0 'right *host dgemm 1 calls * openblas' "${rep
 expect 'two copies of the drop-in' 0 'first nT right' "${run[@]}" 'with space/bin/gpumat' run ./loader 4 ./first.so
 expect 'a system without OpenBLAS' 0 'wheel nT right' env LD_LIBRARY_PATH=broken "${run[@]}" ./loader 1000 ./wheel.so
 expect 'no BLAS at all' 134 '*libopenblas*there is no other BLAS to call' \
-  env LD_LIBRARY_PATH=broken "${run[@]}" ./loader 4 ./orphan.so
+  env LD_LIBRARY_PATH=broken "${run[@]}" ./loader 8 ./orphan.so
 
 # ---- Options
 expect 'backend=host' 0 'first nT right *flops backend=host' env GPUMAT_BACKEND=' Host' "${report[@]}" ./loader 4 ./first.so
