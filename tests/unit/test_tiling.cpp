@@ -29,13 +29,15 @@ class Dice {
     return between(0, 2) == 0 ? most : between(1, most);
   }
 
-  // With any padding, gap and increment. The caller places it.
+  // With any padding, gap and increment. A caller that reads it must first place it.
   template <class T>
   View<T> matrix(int64_t rows, int64_t cols, int64_t batch, bool by_rows) {
     if (by_rows) return matrix<T>(cols, rows, batch, false).transposed();
+    alignas(256) static std::remove_const_t<T> somewhere;
+    T* const data = &somewhere;
     const int64_t ld = rows + (toss() ? 0 : between(1, 9));
-    if (rows == 1 && batch == 1 && toss()) return {nullptr, rows, cols, 1, -ld};
-    return {nullptr, rows, cols, 1, ld, batch == 1 ? 0 : ld * cols + (toss() ? 0 : between(1, 9))};
+    if (rows == 1 && batch == 1 && toss()) return {data, rows, cols, 1, -ld};
+    return {data, rows, cols, 1, ld, batch == 1 ? 0 : ld * cols + (toss() ? 0 : between(1, 9))};
   }
 
  private:
