@@ -174,12 +174,14 @@ template <class Problem>
   Call<Problem>(thread, p).run(routine);
 }
 
-// Routing takes longer than a small product, so it is skipped where its outcome is certain.
+// Routing takes longer than a small product, and several times as long once a gemv has swept the
+// caches. So it is skipped where its outcome is certain.
 template <class T>
 bool is_sure_to_stay_on_host(const ThreadState& thread, const Product<T>& p) {
   constexpr int64_t kLimit = 128;
   static_assert(8.0 * kLimit * kLimit * kLimit <= kSmallFlops);
-  if ((p.m() | p.n() | p.k()) >= kLimit || p.batch > 1 || thread.declines_host_work) return false;
+  const bool light = (p.m() | p.n() | p.k()) < kLimit || p.m() == 1 || p.n() == 1;
+  if (!light || p.batch > 1 || thread.declines_host_work) return false;
   return !options_steer_or_watch() && host::why_openblas_is_avoided() == nullptr &&
          !gpu::driver_is_loaded();
 }
