@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "cli/call.h"
+#include "cli/choose.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "cli/workspace.h"
@@ -24,15 +25,10 @@ type, layout, transpose and kind of memory, and force each kernel in turn. Some 
 infinity or a subnormal number in their data.
 )";
 
-template <class Enum, class Names>
-Enum any_of(Random& random, const Names& names) {
-  return static_cast<Enum>(random.below(names.size()));
-}
-
 // Kernels specialise in tiny, thin and large shapes, so each size comes from one of these ranges.
 int64_t any_size(Random& random, int64_t largest) {
   const std::array<int64_t, 4> limits{4, 32, largest, largest};
-  return 1 + random.below(limits[random.below(limits.size())]);
+  return 1 + random.below(one_of(random, limits));
 }
 
 template <class T>
@@ -40,7 +36,7 @@ void plant_special_value(Random& random, const View<T>& matrix) {
   using Limits = std::numeric_limits<Real<T>>;
   constexpr std::array<Real<T>, 5> kValues{Limits::quiet_NaN(), Limits::infinity(),
                                            -Limits::infinity(), -0.0, Limits::denorm_min()};
-  const T value(kValues[random.below(kValues.size())]);
+  const T value(one_of(random, kValues));
   const int64_t row = random.below(matrix.rows);
   require(gm_copy(&matrix(row, random.below(matrix.cols)), &value, sizeof value));
 }
@@ -49,7 +45,6 @@ Case any_case(Random& random) {
   constexpr std::array kAlphas{1.0, 1.0, 1.0, -1.0, 0.75, -2.5, 0.3, 0.0};
   constexpr std::array kBetas{0.0, 0.0, 1.0, -0.7};
   constexpr std::array<int64_t, 5> kIncrements{1, 1, 1, 3, -2};
-  const auto pick = [&random](const auto& values) { return values[random.below(values.size())]; };
   const auto one_in = [&random](int64_t count) { return random.below(count) == 0; };
   Case c;
   c.routine = one_in(3) ? Routine::kGemm : any_of<Routine>(random, kRoutineNames);
@@ -64,13 +59,13 @@ Case any_case(Random& random) {
   c.n = any_size(random, largest);
   c.k = any_size(random, largest);
   c.padding = one_in(2) ? random.below(5) : 0;
-  c.incx = pick(kIncrements);
-  c.incy = pick(kIncrements);
-  c.alpha = pick(kAlphas);
-  c.beta = pick(kBetas);
+  c.incx = one_of(random, kIncrements);
+  c.incy = one_of(random, kIncrements);
+  c.alpha = one_of(random, kAlphas);
+  c.beta = one_of(random, kBetas);
   if (one_in(3)) c.family = any_of<harness::Family>(random, harness::kFamilyNames);
-  if (one_in(3)) c.alpha.im = pick(kAlphas);
-  if (one_in(3)) c.beta.im = pick(kAlphas);
+  if (one_in(3)) c.alpha.im = one_of(random, kAlphas);
+  if (one_in(3)) c.beta.im = one_of(random, kAlphas);
   return without_unused_arguments(c);
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cli/choose.h"
+
 namespace gm::cli {
 namespace {
 
@@ -44,11 +46,6 @@ constexpr std::array kFamilies{Family::kNormal,   Family::kNormal, Family::kUnif
                                Family::kPositive, Family::kRelu,   Family::kSparseTenth,
                                Family::kPhi1};
 
-template <class Choices>
-auto one_of(Random& random, const Choices& choices) {
-  return choices[random.below(choices.size())];
-}
-
 int64_t log_uniform(Random& random, const Range& range) {
   return static_cast<int64_t>(range.least *
                               std::pow((range.most + 1) / range.least, random.uniform()));
@@ -57,9 +54,9 @@ int64_t log_uniform(Random& random, const Range& range) {
 // What the two series draw alike.
 Case with_random_arguments(Random& random) {
   Case c;
-  c.layout = static_cast<Layout>(random.below(kLayoutNames.size()));
-  c.triangle = static_cast<Triangle>(random.below(kTriangleNames.size()));
-  c.transposes = static_cast<Transposes>(random.below(kTransposesNames.size()));
+  c.layout = any_of<Layout>(random, kLayoutNames);
+  c.triangle = any_of<Triangle>(random, kTriangleNames);
+  c.transposes = any_of<Transposes>(random, kTransposesNames);
   c.padding = one_of(random, std::array{0, 0, 0, 0, 1, 3});
   c.beta = static_cast<double>(random.below(2));
   return c;
