@@ -70,4 +70,11 @@ struct View {
   }
 };
 
+// Whether two views of equal width lie on the same elements, conjugated or not.
+template <class T>
+bool have_same_elements(const View<T>& x, const View<T>& y) {
+  return x.data == y.data && x.rows == y.rows && x.row_step == y.row_step &&
+         x.col_step == y.col_step && x.batch_step == y.batch_step;
+}
+
 }  // namespace gm

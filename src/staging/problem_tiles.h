@@ -102,12 +102,7 @@ class ProblemTiles final : public TileWorker {
   }
 
   // Whether B is A's transpose, as in syrk.
-  bool is_gram() const {
-    const View<const T>& a = p_.a;
-    const View<const T>& b = p_.b;
-    return kIsProduct && a.data == b.data && a.rows == b.cols && a.row_step == b.col_step &&
-           a.col_step == b.row_step && a.batch_step == b.batch_step;
-  }
+  bool is_gram() const { return kIsProduct && have_same_elements(p_.a, p_.b.transposed()); }
 
   Problem p_;  // the GPU's part
   const Options& options_;

@@ -20,10 +20,7 @@ struct RowProduct : Operands<T> {
   GM_HOST_DEVICE const View<const T>& y() const { return this->b; }
   GM_HOST_DEVICE const View<T>& d() const { return this->c; }
   // Whether X is Y, as in syrk. Then its rows are surveyed and packed once.
-  bool is_gram() const {
-    return x().data == y().data && x().rows == y().rows && x().row_step == y().row_step &&
-           x().col_step == y().col_step && x().batch_step == y().batch_step;
-  }
+  bool is_gram() const { return have_same_elements(x(), y()); }
   Extents extents() const { return {x().rows, y().rows, x().cols, this->batch}; }
 };
 
