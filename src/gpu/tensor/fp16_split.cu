@@ -16,12 +16,6 @@ constexpr int kClusterWarps = kClusterBlocks * kConsumerWarps;
 struct HalfPacker {
   static constexpr bool kPacks = true;
   Packed x, y;
-  Exchange exchange;
-  int meetings;
-
-  __device__ void reset() const {
-    for (unsigned i = threadIdx.x; i < meetings; i += blockDim.x) exchange.arrivals[i] = 0;
-  }
 
   // A NaN from an unfit row stays in its own row or column of D, whose cells are refused.
   __device__ void pack(Side side, int item, int row, int step, float unit,
@@ -120,15 +114,15 @@ int best_width(const Card& card, const Packed& x, const Packed& y, const RowProd
 struct Workspace {
   Checklist<float> checklist;
   HalfPacker packer;
+  uint4* parts;  // of the tiles that are split along k
   int* tile_list;
 
-  Workspace(Arena& arena, const Card& card, const Extents& extents) : checklist(arena, extents) {
+  Workspace(Arena& arena, const Card& card, const Extents& extents)
+      : checklist(arena, extents, cluster_count(card) * kClusterWarps) {
     const int steps = ceil_div(static_cast<int>(extents.depth), kStepDepth);
     packer.x = take_planes(arena, static_cast<int>(extents.items), extents.x, steps);
     packer.y = take_planes(arena, static_cast<int>(extents.items), extents.y, steps);
-    const int64_t warps = int64_t{cluster_count(card)} * kClusterWarps;
-    packer.exchange.sums = arena.take<uint4>(warps * kWarpRows * kWidest / 4);
-    packer.exchange.arrivals = arena.take<int>(warps);
+    parts = arena.take<uint4>(int64_t{checklist.scheme_meetings} * kWarpRows * kWidest / 4);
     tile_list = arena.take<int>(all_tiles(packer.x.rows, packer.y.rows, kNarrowest).count);
   }
 };
@@ -140,7 +134,7 @@ void multiply(const Queue& queue, const RowProduct<float>& p, const Workspace& s
   run_mainloop(queue, space.packer.x, space.packer.y, schedule, 1,
                &checklist.verdicts.totals->finished_jobs,
                HalfConsumer<kWidth>{{p, checklist.x.sizes, checklist.y.sizes, checklist.verdicts},
-                                    space.packer.exchange,
+                                    {space.parts, checklist.scheme_arrivals(), schedule.parts},
                                     schedule.jobs(1) <= cluster_count(queue.card())});
 }
 
@@ -162,8 +156,6 @@ Verdicts Fp16Split::run(const Queue& queue, const RowProduct<float>& p, void* sc
   const TileOrder order = within(queue, all_tiles(packer.x.rows, packer.y.rows, width, p.batch),
                                  p.d().region, space.tile_list);
   const Schedule schedule = with_best_split({order, packer.x.steps}, cluster_count(queue.card()));
-  packer.meetings = schedule.split_tiles * kClusterWarps;
-  packer.exchange.parts = schedule.parts;
   check_data(queue, p, space.checklist, packer, fp16_requirements(static_cast<int>(p.x().cols)),
              cost);
   switch (width) {

@@ -12,7 +12,6 @@ namespace {
 // The scale depends on the number of moduli, so packing has to wait for the verdict.
 struct NormsOnly {
   static constexpr bool kPacks = false;
-  __device__ void reset() const {}
 };
 
 struct ResidueConsumer {

@@ -61,8 +61,7 @@ class TallyExchange {
   uint64_t arrived_[kRounds];
 };
 
-// A Packer has: kPacks; reset(), which one block calls; and, if it packs,
-// pack(side, item, row, slab, unit, values).
+// A Packer has kPacks and, if it packs, pack(side, item, row, slab, unit, values).
 template <class T, class Packer>
 __global__ __launch_bounds__(kSurveyWarps* kWarpSize,
                              3) void survey_kernel(const __grid_constant__ RowProduct<T> p,
@@ -75,9 +74,8 @@ __global__ __launch_bounds__(kSurveyWarps* kWarpSize,
   await_earlier_kernels();
   if (blockIdx.x == 0 && blockIdx.y == 0) {
     if (threadIdx.x == 0) *checklist.verdicts.totals = {};
-    for (unsigned i = threadIdx.x; i < Verdicts::kMostMeetings; i += kSurveyWarps * kWarpSize)
+    for (unsigned i = threadIdx.x; i < checklist.meetings(); i += kSurveyWarps * kWarpSize)
       checklist.verdicts.arrivals[i] = 0;
-    packer.reset();
   }
 
   const int x_strips = checklist.x.evidence.magnitudes.rows / kStripRows;

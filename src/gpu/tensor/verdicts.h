@@ -80,18 +80,25 @@ struct Checklist {
   Verdicts verdicts;
 
   int* cell_list;
+  // The most that the scheme's own Exchange needs. Their counters follow the fallback's, and the
+  // survey zeroes them all.
+  int scheme_meetings;
 
-  Checklist(Arena& arena, const Extents& extents)
+  Checklist(Arena& arena, const Extents& extents, int most_meetings = 0)
       : x(take_rows(arena, extents.x, extents)),
         y(take_rows(arena, extents.y, extents)),
         verdicts{all_cells(extents)},
-        cell_list(arena.take<int>(verdicts.cells.count)) {
+        cell_list(arena.take<int>(verdicts.cells.count)),
+        scheme_meetings(most_meetings) {
     verdicts.totals = arena.take<Verdicts::Totals>(1);
     verdicts.is_refused = arena.take<bool>(verdicts.cells.count);
     verdicts.refused_cells = arena.take<int>(verdicts.cells.count);
-    verdicts.arrivals = arena.take<int>(Verdicts::kMostMeetings);
+    verdicts.arrivals = arena.take<int>(meetings());
     verdicts.spare = arena.take<char>(0);
   }
+
+  GM_HOST_DEVICE int meetings() const { return Verdicts::kMostMeetings + scheme_meetings; }
+  int* scheme_arrivals() const { return verdicts.arrivals + Verdicts::kMostMeetings; }
 
  private:
   static Rows take_rows(Arena& arena, int64_t count, const Extents& extents) {
