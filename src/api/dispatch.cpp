@@ -189,7 +189,7 @@ template <class Problem>
 void dispatch(ThreadState& thread, const char* routine, const Problem& p) {
   if constexpr (std::is_same_v<Problem, Product<typename Problem::Element>>) {
     if (is_sure_to_stay_on_host(thread, p)) {
-      const bool tiny = !kIsComplex<typename Problem::Element> && is_tiny(p.m(), p.n(), p.k());
+      const bool tiny = is_tiny(kIsComplex<typename Problem::Element>, p.m(), p.n(), p.k());
       const Kernel kernel = tiny ? Kernel::kHostLoop : Kernel::kOpenBlas;
       host::run(kernel, p);
       thread.route = route_name(kernel);

@@ -76,7 +76,7 @@ Route choose_route(const Shape& shape, const Residence& residence, const Options
   }
   if (!on_gpu) {
     if (const char* reason = reason_to_stay_on_host(shape, residence, machine)) {
-      const bool tiny = !shape.is_complex && shape.batch == 1 && is_tiny(shape.m, shape.n, shape.k);
+      const bool tiny = shape.batch == 1 && is_tiny(shape.is_complex, shape.m, shape.n, shape.k);
       return tiny ? Route{Kernel::kHostLoop, reason} : host_route(shape, options, reason);
     }
   }

@@ -17,9 +17,9 @@ Route choose_route(const Shape& shape, const Residence& residence, const Options
 // The host's kernel for a problem, which also takes over when the GPU cannot run it.
 Route host_route(const Shape& shape, const Options& options, const char* reason);
 
-// Whether a call of OpenBLAS would cost more than a single real product of these sizes.
-constexpr bool is_tiny(int64_t m, int64_t n, int64_t k) {
-  return m <= 64 && n <= 64 && k <= 8 && m * n * k <= 64;
+// Whether a call of OpenBLAS would cost more than a single product of these sizes.
+constexpr bool is_tiny(bool is_complex, int64_t m, int64_t n, int64_t k) {
+  return !is_complex && m <= 64 && n <= 64 && k <= 8 && m * n * k <= 64;
 }
 
 // Whether the options forbid the host to take over.

@@ -66,7 +66,7 @@ class OpenBlasGemv {
   }
 
   [[gnu::noinline]] void multiply_with_care(const Gemv<T>& v, const Product<T>& p) const {
-    const int threads = v.a.rows * v.a.cols > kMostUnthreadedEntries ? threads_() : 1;
+    const int threads = v.a.rows * v.a.cols > kMostUnthreadedEntries ? openblas_threads() : 1;
     const bool in_blocks =
         threads > 1 && v.incx > 0 && p.c.increment() > 0 && suits_one_core(v, threads);
     const bool needs_gaps =
@@ -111,7 +111,6 @@ class OpenBlasGemv {
   using Function = void(int layout, int trans, int m, int n, Scalar<T> alpha, const T* a, int lda,
                         const T* x, int incx, Scalar<T> beta, T* y, int incy);
   Function* gemv_ = find_cblas<T, Function>("gemv");
-  int (*threads_)() = openblas().function<int()>("openblas_get_num_threads");
 };
 
 }  // namespace gm::host

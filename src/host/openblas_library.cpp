@@ -42,6 +42,7 @@ struct OpenBlas {
   using Axpy = void(int n, float alpha, const float* x, int incx, float* y, int incy);
   SharedLibrary library = load();
   Axpy* axpy = library.function<Axpy>("cblas_saxpy");
+  int (*thread_count)() = library.function<int()>("openblas_get_num_threads");
 };
 
 // Gives every thread sums that only rounding to nearest, with subnormals, gets right.
@@ -72,11 +73,12 @@ bool has_openblas() try {
   return false;
 }
 
+int openblas_threads() { return lasting<OpenBlas>().thread_count(); }
+
 std::string describe_openblas() {
   const char* why_avoided = why_openblas_is_avoided();
-  return text(openblas().function<char*()>("openblas_get_config")(), ", ",
-              openblas().function<int()>("openblas_get_num_threads")(), " threads",
-              why_avoided == nullptr ? "" : text("; not used, as ", why_avoided));
+  return text(openblas().function<char*()>("openblas_get_config")(), ", ", openblas_threads(),
+              " threads", why_avoided == nullptr ? "" : text("; not used, as ", why_avoided));
 }
 
 const char* why_openblas_is_avoided() {

@@ -10,6 +10,8 @@ namespace gm::host {
 // Opens it on first need, which must not be under a NoFork. Fails with the reason if it is missing.
 const SharedLibrary& openblas();
 bool has_openblas();
+// How many it shares a large call among. The program may change that at any time.
+int openblas_threads();
 // Its version and build. Fails with the reason if it is missing.
 std::string describe_openblas();
 
