@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "staging/fresh_pages.h"
+
 namespace gm::staging {
 namespace {
 
@@ -26,8 +28,11 @@ class Pipeline {
   Pipeline& operator=(const Pipeline&) = delete;
 
   void run() {
+    const Transfer output = worker_.transfer(kC, plan_.work().whole(), nullptr);
+    FreshPages pages(staged(kC) && !output.direct ? output.host : HostBlock{});
     while (retired_ < plan_.steps() || down_.arrived() < down_.added()) {
       while (admitted_ < plan_.steps() && has_room(next_)) admit();
+      pages.advance();
       const bool sent = up_.advance();
       while (!uploads_needed_.empty() && uploads_needed_.front() <= up_.handed_over().transfers)
         launch();
