@@ -7,6 +7,7 @@
 #include "core/lasting.h"
 #include "host/host.h"
 #include "host/openblas_dot.h"
+#include "host/openblas_gemm.h"
 #include "host/openblas_gemv.h"
 
 namespace gm::host {
@@ -14,14 +15,11 @@ namespace {
 
 template <class T>
 struct Routines {
-  using GemmFunction = void(int layout, int transa, int transb, int m, int n, int k,
-                            Scalar<T> alpha, const T* a, int lda, const T* b, int ldb,
-                            Scalar<T> beta, T* c, int ldc);
   template <class Factor>
   using RankUpdateFunction = void(int layout, int uplo, int trans, int n, int k, Factor alpha,
                                   const T* a, int lda, Factor beta, T* c, int ldc);
 
-  GemmFunction* gemm = find_cblas<T, GemmFunction>("gemm");
+  OpenBlasGemm<T> gemm;
   OpenBlasGemv<T> gemv;
   OpenBlasDot<T> dot;
   RankUpdateFunction<Scalar<T>>* syrk = find_cblas<T, RankUpdateFunction<Scalar<T>>>("syrk");
@@ -59,11 +57,7 @@ template <class T>
 void multiply_rectangle(const Product<T>& p) {
   if (p.c.size() == 1 && multiply_as_dot(p)) return;
   if (const std::optional<Gemv<T>> v = as_gemv(p)) return routines<T>().gemv(*v, p);
-  const BlasMatrix a(p.a);
-  const BlasMatrix b(p.b);
-  routines<T>().gemm(GM_COL_MAJOR, flag(a.op), flag(b.op), narrow(p.m()), narrow(p.n()),
-                     narrow(p.k()), p.alpha, a.data, narrow(a.ld), b.data, narrow(b.ld), p.beta,
-                     p.c.data, narrow(p.c.ld()));
+  routines<T>().gemm(p);
 }
 
 template <class T>

@@ -28,9 +28,18 @@ class Admission {
   // Whether OpenBLAS may be called.
   static bool allows(bool may_use_threads);
 
+  // For a thread that helps one that has been admitted. It does nothing rather than wait, since a
+  // fork may be waiting for that one.
+  template <class Help>
+  static void if_room(const Help& help) {
+    if (!fork_gate.try_enter(kTicket)) return;
+    const Inside inside(fork_gate, kTicket);
+    help();
+  }
+
  private:
-  static constexpr uint32_t kSeats = 24;
-  NoFork no_fork_{Gate::one_of(kSeats)};
+  static constexpr Gate::Ticket kTicket = Gate::one_of(24);
+  NoFork no_fork_{kTicket};
 };
 
 }  // namespace gm::host

@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "core/shared_library.h"
 #include "support/child.h"
 #include "support/constant.h"
 #include "support/threads.h"
@@ -45,6 +46,16 @@ void make_call_for_the_crew() {
   CHECK_SUCCESS(gm_sgedot(kRows, 1, kSize, twos.data(), kSize, twos.data(), kSize, &sum));
   CHECK_EQUAL(sum, 4 * kSize);
 }
+// Several threads are in OpenBLAS for this one call.
+void make_call_in_strips() {
+  constexpr int64_t kM = 64;
+  constexpr int64_t kSize = 1 << 18;
+  const Constant<double> twos(Memory::kOrdinary, kSize, 2);
+  const Constant<double> c(Memory::kOrdinary, kSize, 0);
+  CHECK_SUCCESS(gm_dgemm(kColumns, kN, kN, kM, kSize / kM, 3, 1, twos.data(), kM, twos.data(), 3, 0,
+                         c.data(), kM));
+  c.check(0, kSize, 12);
+}
 void allocate_and_free() {
   void* block = nullptr;
   CHECK_SUCCESS(gm_malloc(&block, 8));
@@ -75,6 +86,10 @@ CHILD(fork_beside_host_calls) {
   fork_beside({make_tiny_call, make_large_call, make_call_for_the_crew});
 }
 CHILD(fork_beside_all_calls) { fork_beside({make_tiny_call, make_large_call, allocate_and_free}); }
+CHILD(fork_beside_strips) {
+  SharedLibrary("libopenblas.so.0", "").function<void(int)>("openblas_set_num_threads")(8);
+  fork_beside({make_call_in_strips, make_call_in_strips, make_call_for_the_crew});
+}
 
 void require_allocator_that_survives_forks() {
 #ifdef __SANITIZE_ADDRESS__
@@ -86,6 +101,7 @@ TEST(while_other_threads_compute_and_allocate) {
   require_allocator_that_survives_forks();
   run_child("fork_beside_host_calls");
   run_child("fork_beside_all_calls");
+  run_child("fork_beside_strips");
 }
 
 // The fork is under way before OpenBLAS registers its handler, so the child has not run that, and

@@ -81,6 +81,37 @@ TEST(a_gemv_of_middling_size_is_right_on_many_threads) {
   run_child("middling_gemvs", {"GPUMAT_BACKEND=host"});
 }
 
+// The crew shares these out in strips, whose last one may be a single column.
+CHILD(wide_products_of_few_terms) {
+  SharedLibrary("libopenblas.so.0", "").function<void(int)>("openblas_set_num_threads")(8);
+  Failures failures;
+  for (const Type type : {kTypeOf<float>, kTypeOf<double>}) {
+    for (const auto& [m, n, k] :
+         {std::tuple(170, 4589, 9), {64, 6401, 1}, {256, 1569, 32}, {1023, 2049, 8}}) {
+      for (const int transposes : {0, 1, 2, 3}) {
+        Case call{Routine::kGemm,
+                  type,
+                  m,
+                  n,
+                  k,
+                  1,
+                  kColumns,
+                  transposes < 2 ? kN : kT,
+                  transposes % 2 == 0 ? kN : kT,
+                  0.7,
+                  transposes % 3 == 0 ? 0 : -1.3};
+        call.a.padding = call.b.padding = call.c.padding = transposes;
+        failures.attempt([&] { check_against_openblas(call); });
+      }
+    }
+  }
+  failures.check_none();
+}
+
+TEST(a_wide_product_of_few_terms_is_right_on_many_threads) {
+  run_child("wide_products_of_few_terms", {"GPUMAT_BACKEND=host"});
+}
+
 TEST_ALL_TYPES(any_mix_of_memory_under_any_cap) {
   require_gpu();
   const Option backend("backend", "gpu");
