@@ -142,6 +142,26 @@ def test_tensors_that_are_not_plain_memory():
         gpumat.dot(torch.eye(2, dtype=torch.bfloat16), torch.eye(2))
 
 
+@pytest.mark.parametrize("order", "CF")
+def test_a_new_array_is_like_one_that_its_library_makes(torch, cupy, order):
+    class Derived(torch.Tensor):
+        pass
+
+    on_host = np.asarray(np.arange(24.0).reshape(2, 3, 4), order=order)
+    a = cupy.asarray(on_host, order=order)
+    ours, its = gpumat.multiply(a, a), cupy.empty_like(a)
+    assert (type(ours), ours.strides, ours.base) == (type(its), its.strides, None)
+    assert (ours.flags.c_contiguous, ours.flags.f_contiguous) == (order == "C", order == "F")
+    assert_array_equal((ours + 1).get(), on_host**2 + 1)
+
+    plain = torch.from_numpy(on_host).cuda()
+    for a in plain, plain.as_subclass(Derived):
+        ours = gpumat.multiply(a, a)
+        assert (type(ours), ours.stride(), ours.device) == (type(a), a.stride(), a.device)
+        assert ours.untyped_storage().resizable()
+        assert_array_equal((ours + 1).cpu().numpy(), on_host**2 + 1)
+
+
 def filled_late(torch, value):
     """A matrix that gets its value only after a delay on the current stream."""
     matrix = torch.zeros(256, 256, device="cuda")

@@ -63,8 +63,7 @@ def family_of(cls: Any) -> Family:
             raise TypeError("a masked array's mask would be ignored; pass its .filled(0)")
         return Family(None, lambda _, shape, dtype, order: np.empty(shape, dtype, order))
     if "torch" in packages and issubclass(cls, sys.modules["torch"].Tensor):
-        exchange = getattr(cls, "__dlpack_c_exchange_api__", None)
-        return Family(_view_tensor, _empty_tensor, cls.data_ptr, exchange)
+        return _torch_family(sys.modules["torch"], cls)
     if "cupy" in packages and issubclass(cls, sys.modules["cupy"].ndarray):
         return _cupy_family(sys.modules["cupy"])
     if "pycuda" in packages:
@@ -72,6 +71,24 @@ def family_of(cls: Any) -> Family:
             _view_cuda_array, lambda _, shape, dtype, order: cls(shape, dtype, order=order)
         )
     return Family(_view_foreign, _empty_foreign)
+
+
+def _torch_family(torch: Any, cls: Any) -> Family:
+    exchange = getattr(cls, "__dlpack_c_exchange_api__", None)
+    # The allocator of torch.compile's code takes half as long as the public ones. It is private, so
+    # it may go, and it makes only plain tensors on the current GPU.
+    try:
+        quick = torch._C._dynamo.guards._empty_strided_cuda if cls is torch.Tensor else None
+        current_gpu = torch._C._cuda_getDevice
+    except AttributeError:
+        quick = None
+
+    def empty(like: Any, shape: Shape, _: Any, order: str) -> Any:
+        if quick and like.is_cuda and like.get_device() == current_gpu():
+            return quick(shape, _dense_steps(shape, order), like.dtype)
+        return like.new_empty_strided(shape, _dense_steps(shape, order))
+
+    return Family(_view_tensor, empty, cls.data_ptr, exchange)
 
 
 def _view_tensor(tensor: Any) -> View:
@@ -100,18 +117,29 @@ def _tensor_dtype(dtype: object) -> Any:
     return next((known for known in DTYPES if known.name == name), name)
 
 
-def _empty_tensor(like: Any, shape: Shape, _: Any, order: str) -> Any:
-    if order == "C":
-        return like.new_empty(*shape) if shape else like.new_empty(())  # a tuple is read slowly
-    return like.new_empty_strided(shape, [math.prod(shape[:axis]) for axis in range(len(shape))])
+@functools.lru_cache
+def _dense_steps(shape: Shape, order: str) -> Shape:
+    axes = range(len(shape))
+    return tuple(math.prod(shape[axis + 1 :] if order == "C" else shape[:axis]) for axis in axes)
 
 
 def _cupy_family(cupy: Any) -> Family:
     """It reads what __cuda_array_interface__ says, without the cost of building that."""
-    new = cupy.ndarray
+    cls = cupy.ndarray
+    new, initialise = cls.__base__.__new__, getattr(cls, "_init", None)
+
+    # These are the constructor's two steps, without its wrappers for subclasses, which would add an
+    # eighth to a small call. The second is private, so it may go.
+    def empty(_: Any, shape: Shape, dtype: Any, order: str) -> Any:
+        if initialise is None:
+            return cls(shape, dtype, order=order)
+        array = new(cls)
+        initialise(array, shape, dtype, None, None, order)
+        return array
+
     return Family(
         attrgetter("dtype", "shape", "strides", "data.ptr"),
-        lambda _, shape, dtype, order: new(shape, dtype, None, None, order),
+        empty,
         address=attrgetter("data.ptr"),
         current_stream=cupy.cuda.get_current_stream,
     )
