@@ -12,6 +12,7 @@ enum class Direction : uint8_t { kToGpu, kToHost };
 struct Transfer {
   HostBlock host;
   std::byte* device;   // holds the packed form
+  bool pinned;         // so its pages are resident
   bool direct;         // the GPU copies it whole, with no buffer between
   Stores stores;       // for the way there
   const Merge* merge;  // for the way back

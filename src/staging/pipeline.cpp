@@ -29,7 +29,7 @@ class Pipeline {
 
   void run() {
     const Transfer output = worker_.transfer(kC, plan_.work().whole(), nullptr);
-    FreshPages pages(staged(kC) && !output.direct ? output.host : HostBlock{});
+    FreshPages pages(staged(kC) && !output.pinned ? output.host : HostBlock{});
     while (retired_ < plan_.steps() || down_.arrived() < down_.added()) {
       while (admitted_ < plan_.steps() && has_room(next_)) admit();
       pages.advance();

@@ -49,9 +49,9 @@ class ProblemTiles final : public TileWorker {
     const View<const T> view =
         PerOperand<View<const T>>{piece.a, piece.b, piece.c.as_const()}[operand];
     const HostBlock block = host_block(view, distinct_items(view, piece.batch));
-    const bool may_be_direct =
-        memory_[operand] == Memory::kPinned && !(operand == kC && guards_output_);
-    return {block, packed, may_be_direct && block.suits_the_bus(), stores(), &merge_};
+    const bool pinned = memory_[operand] == Memory::kPinned;
+    const bool direct = pinned && !(operand == kC && guards_output_) && block.suits_the_bus();
+    return {block, packed, pinned, direct, stores(), &merge_};
   }
 
   void compute(gpu::Queue& queue, const Tile& tile, const PerOperand<std::byte*>& packed) override {
