@@ -4,7 +4,6 @@
 
 #include <atomic>
 
-#include "core/shared_library.h"
 #include "support/child.h"
 #include "support/constant.h"
 #include "support/threads.h"
@@ -87,7 +86,7 @@ CHILD(fork_beside_host_calls) {
 }
 CHILD(fork_beside_all_calls) { fork_beside({make_tiny_call, make_large_call, allocate_and_free}); }
 CHILD(fork_beside_strips) {
-  SharedLibrary("libopenblas.so.0", "").function<void(int)>("openblas_set_num_threads")(8);
+  set_openblas_threads(8);
   fork_beside({make_call_in_strips, make_call_in_strips, make_call_for_the_crew});
 }
 

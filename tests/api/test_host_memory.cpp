@@ -2,7 +2,6 @@
 // failures, which a real GPU does not make to order.
 #include <tuple>
 
-#include "core/shared_library.h"
 #include "support/case.h"
 #include "support/child.h"
 #include "support/large.h"
@@ -52,7 +51,7 @@ TEST_ALL_TYPES(the_hosts_threads_share_out_large_loops) {
 
 // The smaller ones run in blocks on one thread, and some of the others into a y with gaps.
 CHILD(middling_gemvs) {
-  SharedLibrary("libopenblas.so.0", "").function<void(int)>("openblas_set_num_threads")(6);
+  set_openblas_threads(6);
   Failures failures;
   for (const Type type : harness::kTypes) {
     const int64_t fewest = harness::is_complex(type) ? 4200 : 9300;
@@ -83,7 +82,7 @@ TEST(a_gemv_of_middling_size_is_right_on_many_threads) {
 
 // The crew shares these out in strips, whose last one may be a single column.
 CHILD(wide_products_of_few_terms) {
-  SharedLibrary("libopenblas.so.0", "").function<void(int)>("openblas_set_num_threads")(8);
+  set_openblas_threads(8);
   Failures failures;
   for (const Type type : {kTypeOf<float>, kTypeOf<double>}) {
     for (const auto& [m, n, k] :

@@ -7,7 +7,6 @@
 #include <pmmintrin.h>
 #endif
 
-#include "core/shared_library.h"
 #include "support/array.h"
 #include "support/child.h"
 #include "support/every_route.h"
@@ -68,8 +67,7 @@ CHILD(let_the_library_start_openblas) {
 
 CHILD(start_openblas_while_flushing) {
   flushing_subnormals([] {
-    const SharedLibrary openblas("libopenblas.so.0", "");
-    openblas.function<void(int)>("openblas_set_num_threads")(2);
+    set_openblas_threads(2);
     return GM_SUCCESS;
   });
   check_large_product_of_subnormals();

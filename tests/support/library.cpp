@@ -1,6 +1,7 @@
 #include "support/library.h"
 
 #include "core/kernel.h"
+#include "core/shared_library.h"
 #include "support/memory.h"
 
 namespace gm::test {
@@ -34,6 +35,10 @@ bool add_test_on_every_route(const std::string& group, const std::string& name,
     });
   }
   return true;
+}
+
+void set_openblas_threads(int count) {
+  SharedLibrary("libopenblas.so.0", "").function<void(int)>("openblas_set_num_threads")(count);
 }
 
 std::string last_kernel() { return kernel_in(gm_last_route()); }

@@ -62,6 +62,9 @@ std::vector<Steering> every_steering();
 bool add_test_on_every_route(const std::string& group, const std::string& name,
                              const std::vector<void (*)()>& bodies);
 
+// Of the OpenBLAS that the library uses. It holds for the whole process, so call it in a CHILD.
+void set_openblas_threads(int count);
+
 // The kernel that gm_last_route() names.
 std::string last_kernel();
 gm_certificate last_certificate();
