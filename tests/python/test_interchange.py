@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -100,6 +101,25 @@ def test_tensors_without_dlpacks_c_functions():
 
     a = torch.from_numpy(A).as_subclass(Older)
     assert_array_equal(gpumat.dot(a[:, 1:], a.T[1:]).numpy(), A[:, 1:] @ A.T[1:])
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_a_cupy_without_its_private_constructor(monkeypatch, order):
+    class HostAsCuPy:
+        __module__ = "cupy"
+
+        def __init__(self, shape, dtype, *, order):
+            self.array = np.zeros(shape, dtype, order)
+            self.dtype, self.shape, self.strides = np.dtype(dtype), shape, self.array.strides
+            self.data = SimpleNamespace(ptr=self.array.ctypes.data)
+
+    cuda = SimpleNamespace(get_current_stream=lambda: SimpleNamespace(ptr=0))
+    monkeypatch.setitem(sys.modules, "cupy", SimpleNamespace(ndarray=HostAsCuPy, cuda=cuda))
+    a = HostAsCuPy(A.shape, A.dtype, order=order)
+    a.array[...] = A
+    product = gpumat.multiply(a, a)
+    assert_array_equal(product.array, A * A)
+    assert product.strides == a.strides
 
 
 def test_pycuda():

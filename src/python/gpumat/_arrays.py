@@ -126,20 +126,22 @@ def _dense_steps(shape: Shape, order: str) -> Shape:
 def _cupy_family(cupy: Any) -> Family:
     """It reads what __cuda_array_interface__ says, without the cost of building that."""
     cls = cupy.ndarray
-    new, initialise = cls.__base__.__new__, getattr(cls, "_init", None)
+    new = cls.__base__.__new__
+    initialise: Any = getattr(cls, "_init", None)
+
+    def construct(_: Any, shape: Shape, dtype: Any, order: str) -> Any:
+        return cls(shape, dtype, order=order)
 
     # These are the constructor's two steps, without its wrappers for subclasses, which would add an
     # eighth to a small call. The second is private, so it may go.
-    def empty(_: Any, shape: Shape, dtype: Any, order: str) -> Any:
-        if initialise is None:
-            return cls(shape, dtype, order=order)
+    def construct_quickly(_: Any, shape: Shape, dtype: Any, order: str) -> Any:
         array = new(cls)
         initialise(array, shape, dtype, None, None, order)
         return array
 
     return Family(
         attrgetter("dtype", "shape", "strides", "data.ptr"),
-        empty,
+        construct_quickly if initialise else construct,
         address=attrgetter("data.ptr"),
         current_stream=cupy.cuda.get_current_stream,
     )
