@@ -5,6 +5,8 @@
 namespace gm {
 namespace {
 
+constexpr double kLargeBytes = 48e6;
+
 // The most that a block takes.
 struct Limits {
   int rows, cols, warps;
@@ -12,12 +14,21 @@ struct Limits {
 
 // Tall tiles load B less often. Short ones have more warps along k, and so need fewer splits.
 Limits limits_for(const Shape& s, bool by_rows, int most_cols) {
-  constexpr double kLargeBytes = 48e6;
   constexpr double kTinyBytes = 2e6;
   if (s.bytes() <= kTinyBytes) return {16, most_cols / 2, kMostFewColumnsWarps};
   if (s.bytes() <= kLargeBytes || s.is_complex) return {32, most_cols, kMostFewColumnsWarps};
   if (s.m * s.batch <= 640) return {64, most_cols, kMostFewColumnsWarps};
   return {by_rows || (s.in_double() && s.n > 8) ? 64 : 128, most_cols, 4};
+}
+
+// Floats are multiplied in FP64, so with many columns the arithmetic is the limit. A row past the
+// tile's edge then takes as long as any other, and an idle block hardly helps the rest.
+SpreadCosts costs_for(const Shape& s, bool by_rows, int cols) {
+  SpreadCosts costs{!by_rows};
+  if (s.in_double() || s.is_complex || s.bytes() <= kLargeBytes) return costs;
+  if (cols > 16) return {false, 0.7, 1};
+  if (cols > 8 && by_rows) costs.unused_row = 1;
+  return costs;
 }
 
 }  // namespace
@@ -53,7 +64,7 @@ FewColumnsTiling<T> tile_few_columns(const Product<T>& p, const Card& card) {
   const Spread spread = spread_over_waves(
       shape, t.grid, t.steps,
       blocks_at_once(t.shared_bytes(), t.threads(), 32 * kResidentFewColumnsWarps, card),
-      !t.by_rows);
+      costs_for(shape, t.by_rows, cols));
   t.splits = static_cast<int>(
       ceil_div(t.steps, ceil_div<int64_t>(t.steps, spread.splits)));  // none is empty
   if (spread.rows < rows) {

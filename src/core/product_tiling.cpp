@@ -276,10 +276,8 @@ int64_t blocks_at_once(int shared_bytes, int threads, int resident_threads, cons
 
 // The weights are fitted to timings of random shapes.
 Spread spread_over_waves(const Shape& s, const TileGrid& grid, int64_t steps, int64_t wave,
-                         bool splits_share_lines) {
+                         const SpreadCosts& costs) {
   constexpr double kSecondKernelBytes = 8.5e6;  // what the memory moves in the time that it takes
-  constexpr double kIdleBlock = 0.35;  // of a busy one: the others are faster for its absence
-  constexpr double kUnusedRow = 0.15;  // of a used one
   constexpr double kStepsToStart = 0.5;
   const Extent tile = grid.tile;
   Spread best{tile.rows, 1};
@@ -290,7 +288,7 @@ Spread spread_over_waves(const Shape& s, const TileGrid& grid, int64_t steps, in
   const bool keeps_rows =
       is_small(s) || tile.cols == 1 || tile.rows < 32 || s.m < 8 * int64_t{tile.rows};
   // Splits in different waves would read the lines that they share twice.
-  const int most_waves = splits_share_lines && !keeps_rows ? 1 : 4;
+  const int most_waves = costs.splits_share_lines && !keeps_rows ? 1 : 4;
   double least = std::numeric_limits<double>::max();
   for (int rows = tile.rows; rows > (keeps_rows ? tile.rows - 1 : tile.rows * 5 / 8); rows -= 8) {
     const int64_t row_tiles = ceil_div<int64_t>(s.m, rows);
@@ -303,9 +301,9 @@ Spread spread_over_waves(const Shape& s, const TileGrid& grid, int64_t steps, in
       // With under half a wave, the others are no faster.
       const double starved = std::max(static_cast<double>(wave) / 2 - blocks, 0.0);
       const auto longest = static_cast<double>(ceil_div<int64_t>(steps, splits));
-      double waste =
-          bytes * ((kIdleBlock * idle + starved) / blocks + kUnusedRow * tile.rows / rows +
-                   (longest + kStepsToStart) * splits / static_cast<double>(steps));
+      double waste = bytes * ((costs.idle_block * idle + starved) / blocks +
+                              costs.unused_row * tile.rows / rows +
+                              (longest + kStepsToStart) * splits / static_cast<double>(steps));
       if (splits > 1) waste += kSecondKernelBytes + 2 * s.outputs() * splits * s.element_bytes;
       if (waste < least) {
         least = waste;
@@ -331,7 +329,7 @@ ProductTiling<T> tile_product(Kernel kernel, const Product<T>& p, const Card& ca
     if (t.steps > 1) {
       const int resident = kPatches[t.patch].resident_threads(false, kIsComplex<T>);
       const Spread spread = spread_over_waves(
-          shape, t.grid, t.steps, blocks_at_once(t.shared_bytes, t.threads, resident, card), true);
+          shape, t.grid, t.steps, blocks_at_once(t.shared_bytes, t.threads, resident, card), {});
       if (spread.rows < cut.tile.rows)
         t = lay_out(p, style.patch, style.threads, {{spread.rows, cut.tile.cols, 1}, cut.depth});
       t.splits = spread.splits;

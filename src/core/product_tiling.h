@@ -87,9 +87,15 @@ struct Spread {
   int rows;    // of a tile: fewer than `grid` has, if that fills the last wave of blocks better
   int splits;  // the blocks that share the steps of each tile
 };
+// What an uneven spread costs a kernel. The defaults are for one that waits for memory.
+struct SpreadCosts {
+  bool splits_share_lines = true;
+  double idle_block = 0.35;  // of a busy one: the others are faster for its absence
+  double unused_row = 0.15;  // of a used one
+};
 // A `wave` of blocks runs at once.
 Spread spread_over_waves(const Shape& s, const TileGrid& grid, int64_t steps, int64_t wave,
-                         bool splits_share_lines);
+                         const SpreadCosts& costs);
 
 // The same product with its long side down the rows, as tile_product() expects.
 template <class T>

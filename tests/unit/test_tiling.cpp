@@ -257,6 +257,23 @@ TEST(small_calls_take_one_launch_and_long_sums_fill_the_card) {
   CHECK(splits(Kernel::kFmaTiles, 3, 3, 1 << 24) >= kHopper.multiprocessors);
 }
 
+TEST(a_long_sum_into_many_float_columns_has_full_tiles_and_full_waves) {
+  constexpr int64_t kCols = 28, kDepth = 14000;
+  for (int64_t m = 4000; m <= 40000; m += 499) {
+    const Doing doing("m = ", m);
+    const Product<float> p{{1,
+                            {nullptr, m, kDepth, 1, m},
+                            {nullptr, kDepth, kCols, 1, kDepth},
+                            0,
+                            {nullptr, m, kCols, 1, m}}};
+    const FewColumnsTiling<float> t = tile_few_columns(p, kHopper);
+    CHECK_EQUAL(t.grid.tile.rows, t.row_warps.value() * (WarpShare<float>{false, kCols}.rows()));
+    const int64_t wave = kHopper.multiprocessors * kResidentFewColumnsWarps * 32 / t.threads();
+    const int64_t blocks = t.grid.count() * t.splits;
+    CHECK(4 * blocks >= 3 * round_up(blocks, wave), "over a quarter of the card is idle");
+  }
+}
+
 // Each product differs from the first in one respect that changes its tiling.
 TEST(a_recent_tiling_is_used_only_for_its_own_kind_of_product) {
   alignas(256) static std::array<float, 2> place;
